@@ -1,0 +1,30 @@
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = path.join(root, 'dist');
+
+const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
+
+/** Extension and CLI share chunks, and each `import()` is a chunk that loads on first use. */
+const node = {
+  ...common,
+  entryPoints: { cli: 'src/cli/main.ts' },
+  outdir: dist,
+  chunkNames: 'chunks/[name]-[hash]',
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  splitting: true,
+  mainFields: ['module', 'main'],
+  external: ['vscode', '@vscode/ripgrep'],
+  // Bundled CommonJS libraries still call `require` for Node's own modules.
+  banner: {
+    js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
+  },
+};
+
+await rm(dist, { recursive: true, force: true });
+await build(node);

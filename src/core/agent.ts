@@ -1,0 +1,207 @@
+import { randomUUID } from 'node:crypto';
+import { Emitter } from '../system/emitter';
+import { ConfigError, messageOf } from '../system/errors';
+import type { Budget } from './budget';
+import { refuseCall } from './calls';
+import type { Card } from './cards';
+import { eventsOf, lastEvent, type EventOf, type Input, type LiveEvent, type Stop } from './events';
+import type { Feature, Run, SlashCommand } from './feature';
+import { unansweredCalls } from './history';
+import type { Host } from './host';
+import { Inbox } from './inbox';
+import type { Log } from './log';
+import { runLoop } from './loop';
+import { ModelError, type Model } from './model';
+import { Toolbox } from './toolbox';
+import type { Workspace } from './workspace';
+
+export interface AgentParts {
+  id: string;
+  host: Host;
+  workspace: Workspace;
+  log: Log;
+  model: Model;
+  budget: Budget;
+  /** Set for a subagent, teammate, reviewer or workflow step. */
+  child?: { parent: Agent; name: string; background: boolean };
+}
+
+/** One loop with its inbox, log and features: what a host talks to. */
+export class Agent {
+  readonly id: string;
+  readonly host: Host;
+  readonly workspace: Workspace;
+  readonly log: Log;
+  readonly budget: Budget;
+  readonly child: AgentParts['child'];
+  readonly inbox: Inbox;
+  readonly tools = new Toolbox(() => this.features);
+  readonly live = new Emitter<LiveEvent>();
+  /** Cards that stay in view beside the input, by id. They are not logged. */
+  readonly pinned = new Map<string, Card>();
+  readonly children = new Set<Agent>();
+  features: readonly Feature[] = [];
+  /** May be changed at any time; the next request uses it. */
+  model: Model;
+  /** The shell's working folder. */
+  cwd: string;
+
+  private running?: { controller: AbortController; done: Promise<Stop> };
+  private started = false;
+  private closing?: Promise<void>;
+
+  constructor(parts: AgentParts) {
+    this.id = parts.id;
+    this.host = parts.host;
+    this.workspace = parts.workspace;
+    this.log = parts.log;
+    this.budget = parts.budget;
+    this.child = parts.child;
+    this.model = parts.model;
+    this.cwd = parts.workspace.root;
+    this.inbox = new Inbox(parts.log);
+    this.child?.parent.children.add(this);
+  }
+
+  get busy(): boolean {
+    return this.running !== undefined;
+  }
+
+  async open(features: readonly Feature[]): Promise<void> {
+    this.features = features;
+    this.answerInterruptedCalls();
+    for (const feature of features) await feature.open?.();
+  }
+
+  /** Wakes the agent, or steers it if it is at work. Resolves when it stops; never rejects. */
+  send(input: Input): Promise<Stop> {
+    if (this.closing) return Promise.resolve({ reason: 'stopped' });
+    if (!this.running && input.source === 'user') this.budget.reset();
+    try {
+      this.inbox.push(this.running ? { ...input, id: input.id ?? randomUUID() } : input);
+    } catch (error) {
+      return Promise.resolve(stopFor(error));
+    }
+    if (this.running?.controller.signal.aborted && input.source === 'user') {
+      return this.running.done.then(() => this.wake());
+    }
+    return this.wake();
+  }
+
+  /** Works off what waits in the inbox, or joins the run that is already doing so. */
+  wake(): Promise<Stop> {
+    if (this.running) return this.running.done;
+    if (this.closing || !this.inbox.hasWork) return Promise.resolve({ reason: 'done' });
+    const controller = new AbortController();
+    // Deferred, so that the agent counts as busy before any feature runs.
+    const done = Promise.resolve().then(() => this.run(controller.signal));
+    this.running = { controller, done };
+    this.live.emit({ type: 'busy', busy: true });
+    return done;
+  }
+
+  /** Ends the run, and those of all descendants. */
+  stop(stop: Stop = { reason: 'stopped' }): void {
+    this.running?.controller.abort(stop);
+    for (const child of this.children) child.stop();
+  }
+
+  /** Adds context to the next request without waking the agent. */
+  remind(source: string, text: string): void {
+    const wrapped = `<system-reminder>\n${text}\n</system-reminder>`;
+    this.inbox.push({ source, text: wrapped, passive: true });
+  }
+
+  /** Tells the user, not the model. */
+  notify(level: EventOf<'notice'>['level'], text: string): void {
+    this.log.append({ type: 'notice', level, text });
+  }
+
+  show(card: Card): void {
+    this.log.append({ type: 'card', card });
+  }
+
+  pin(card: Card): void {
+    this.pinned.set(card.id, card);
+    this.live.emit({ type: 'pinned' });
+  }
+
+  unpin(id: string): void {
+    if (this.pinned.delete(id)) this.live.emit({ type: 'pinned' });
+  }
+
+  async commands(): Promise<SlashCommand[]> {
+    const lists = this.features.map(async (feature) => (await feature.commands?.()) ?? []);
+    return (await Promise.all(lists)).flat();
+  }
+
+  /** Carries out a card's action. False if no feature knows it. */
+  async act(action: string, args: string[] = []): Promise<boolean> {
+    const owner = this.features.find(({ actions = {} }) => Object.hasOwn(actions, action));
+    await owner?.actions?.[action]?.(...args);
+    return owner !== undefined;
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.shutDown();
+    return this.closing;
+  }
+
+  private async run(signal: AbortSignal): Promise<Stop> {
+    let stop: Stop;
+    try {
+      await this.prepare({ agent: this, signal });
+      stop = await runLoop({ agent: this, signal });
+      signal.throwIfAborted();
+    } catch (error) {
+      stop = signal.aborted ? (signal.reason as Stop) : stopFor(error);
+    }
+    try {
+      for (const feature of this.features) await feature.afterRun?.(stop);
+      this.log.append({ type: 'stop', ...stop });
+    } catch (error) {
+      stop = stopFor(error);
+    }
+    this.running = undefined;
+    if (stop.reason === 'done' && this.inbox.hasWork && !this.closing) return this.wake();
+    this.live.emit({ type: 'busy', busy: false });
+    return stop;
+  }
+
+  private async prepare(run: Run): Promise<void> {
+    if (!this.started) {
+      for (const feature of this.features) await feature.start?.(run);
+      this.started = true;
+    }
+    if (lastEvent(this.log.events, 'prefix')) return;
+    const parts = await Promise.all(this.features.map(async (feature) => feature.prompt?.()));
+    const system = parts.filter(Boolean).join('\n\n');
+    this.log.append({ type: 'prefix', system, tools: this.tools.specs() });
+  }
+
+  /** A call that a crash cut short is never run again: the model is told, and decides. */
+  private answerInterruptedCalls(): void {
+    const begun = new Set(eventsOf(this.log.active, 'call').map((call) => call.callId));
+    for (const call of unansweredCalls(this.log.active)) {
+      const outcome = begun.has(call.id)
+        ? 'during this call. It may have run in part or in full: check before you repeat it.'
+        : 'before this call. It was not run.';
+      refuseCall(this, call, `Bridle was interrupted ${outcome}`);
+    }
+  }
+
+  private async shutDown(): Promise<void> {
+    this.stop();
+    await this.running?.done;
+    await Promise.all([...this.children].map((child) => child.close()));
+    await Promise.allSettled(this.features.map(async (feature) => feature.close?.()));
+    this.child?.parent.children.delete(this);
+    await this.log.close();
+  }
+}
+
+function stopFor(error: unknown): Stop {
+  const detail = messageOf(error);
+  if (error instanceof ConfigError) return { reason: 'misconfigured', detail };
+  return { reason: error instanceof ModelError ? 'model_error' : 'error', detail };
+}

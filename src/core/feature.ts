@@ -1,0 +1,61 @@
+import type { Agent } from './agent';
+import type { Input, Stop } from './events';
+import type { Advice, Tool, ToolContext, ToolResult, Toolset } from './tool';
+
+/** An agent at work. The signal aborts on Stop; whatever waits must then end within a second. */
+export interface Run {
+  agent: Agent;
+  signal: AbortSignal;
+}
+
+type Maybe<Value> = Value | void | Promise<Value | void>;
+
+/** Everything beyond the loop is a feature. Handlers run in the order of harness.ts. */
+export interface Feature {
+  name: string;
+  tools?: Tool[];
+  /** Puts `tools` in the request itself: for a child agent's own tools, such as a reviewer's. */
+  listsTools?: boolean;
+  toolsets?(): Toolset[];
+  hides?(toolName: string): boolean;
+  /** Part of the system prompt. Asked once: the prompt is fixed for a conversation. */
+  prompt?(): Maybe<string>;
+  commands?(): SlashCommand[] | Promise<SlashCommand[]>;
+  /** What the buttons of its cards do. They act at once, also during a run. */
+  actions?: Record<string, (...args: string[]) => Maybe<void>>;
+
+  /** The conversation was opened, perhaps only to be read: restore state, start no program. */
+  open?(): Maybe<void>;
+  /** Before the first run since the conversation was opened. */
+  start?(run: Run): Maybe<void>;
+  /** An input that is not passive is about to enter. Returns a changed one, or refuses it. */
+  onInput?(input: Input, run: Run): Maybe<Input | { refuse: string }>;
+  beforeRequest?(run: Run): Maybe<void>;
+  /** The context is too long. True if this feature made room. */
+  onOverflow?(run: Run): Maybe<boolean>;
+  beforeTool?(context: ToolContext): Maybe<ToolVerdict>;
+  /** After a call that ran, also one that failed or was stopped. Returns a changed result. */
+  afterTool?(result: ToolResult, context: ToolContext): Maybe<ToolResult>;
+  /** The model wants to stop. A returned text objects, and goes to the model. */
+  beforeStop?(run: Run): Maybe<string>;
+  /** The run has ended, for whatever reason. */
+  afterRun?(stop: Stop): Maybe<void>;
+  close?(): Maybe<void>;
+}
+
+export interface ToolVerdict {
+  /** Refuses the call, and tells the model why. */
+  deny?: string;
+  /** Answers the call without running it. */
+  result?: ToolResult;
+  input?: unknown;
+  advice?: Advice;
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  argumentHint?: string;
+  /** Runs between steps. A returned text goes to the model in place of the command. */
+  run(args: string, run: Run): Maybe<string>;
+}

@@ -1,0 +1,82 @@
+import type { Agent } from './agent';
+import type { Run } from './feature';
+import type { Languages } from './languages';
+
+/** What differs between the editor and the terminal. */
+export interface Host {
+  readonly kind: 'editor' | 'cli';
+  /** The open folders. The first is the project root. */
+  readonly folders: readonly [string, ...string[]];
+  /** Workspace Trust, or `--trust`. */
+  readonly trusted: boolean;
+  /** Whether somebody can answer. If not, `ask` and `review` refuse at once. */
+  readonly attended: boolean;
+  readonly documents: Documents;
+  readonly secrets: Secrets;
+  readonly languages?: Languages;
+  /** The path of the ripgrep program. */
+  ripgrep(): Promise<string>;
+  /** Gives `undefined` if nobody can answer or the run was stopped. */
+  ask(question: Question, run: Run): Promise<Answer | undefined>;
+  /** Shows edits before anything is written. Gives `undefined` as `ask` does. */
+  review(proposal: Proposal, run: Run): Promise<Review | undefined>;
+}
+
+/** Files as the user sees them. Paths are absolute. */
+export interface Documents {
+  /** The unsaved buffer if there is one, encoded as the file would be; else the file's bytes. */
+  read(path: string): Promise<Buffer | undefined>;
+  /** Saves the bytes, or deletes the file. Keeps mode and links. A formatter may change them. */
+  write(path: string, content: Buffer | undefined, run?: Run): Promise<void>;
+  /** The files whose buffers differ from the disk. */
+  unsaved(): string[];
+}
+
+export interface Secrets {
+  get(key: string): Promise<string | undefined>;
+  set(key: string, value: string | undefined): Promise<void>;
+}
+
+export interface Question {
+  title: string;
+  /** Shown as code, exactly as it is: a command, a path, a URL. */
+  subject?: string;
+  /** Why Bridle asks. */
+  reason?: string;
+  /** A longer text to read first, such as a plan. */
+  markdown?: string;
+  /** Exactly one choice `refuses`. It can carry the user's reason. */
+  choices: { id: string; label: string; detail?: string; refuses?: boolean }[];
+  /** The tool call that waits for the answer. */
+  callId?: string;
+}
+
+export interface Answer {
+  choice: string;
+  reason?: string;
+}
+
+/** `undefined` stands for a file that does not exist. */
+export interface FileEdit {
+  path: string;
+  before: Buffer | undefined;
+  after: Buffer | undefined;
+}
+
+export interface Proposal {
+  callId: string;
+  edits: FileEdit[];
+  /** Why this edit needs review. */
+  reason: string;
+}
+
+export interface Review {
+  /** What to write: nothing if all was rejected, other bytes if accepted in part or edited. */
+  accepted: FileEdit[];
+  reason?: string;
+}
+
+/** The name under which an agent's prompts reach the user. */
+export function askerOf(agent: Agent): string {
+  return agent.child?.name ?? 'Bridle';
+}

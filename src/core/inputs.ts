@@ -1,0 +1,45 @@
+import type { Input } from './events';
+import type { Run } from './feature';
+
+/** Moves all that waits in the inbox into the conversation. True if the model has to answer. */
+export async function admitInputs(run: Run): Promise<boolean> {
+  const { inbox, log } = run.agent;
+  let needsReply = false;
+  for (let input = inbox.take(); input; input = inbox.take()) {
+    let admitted: Input | undefined;
+    try {
+      admitted = input.passive ? input : await screen(run, input);
+    } finally {
+      if (admitted) log.append({ type: 'input', ...admitted });
+      else if (input.id) inbox.withdraw(input.id);
+    }
+    needsReply ||= admitted !== undefined && !admitted.passive;
+    run.signal.throwIfAborted();
+  }
+  return needsReply;
+}
+
+async function screen(run: Run, original: Input): Promise<Input | undefined> {
+  let input = await applyCommand(run, original);
+  for (const feature of run.agent.features) {
+    if (!input) break;
+    const outcome = await feature.onInput?.(input, run);
+    if (outcome && 'refuse' in outcome) {
+      run.agent.stop({ reason: 'blocked', detail: outcome.refuse });
+      return undefined;
+    }
+    input = outcome ?? input;
+  }
+  return input;
+}
+
+/** Text that only looks like a command, such as a path, goes to the model as it is. */
+async function applyCommand(run: Run, input: Input): Promise<Input | undefined> {
+  const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(input.text.trim()) ?? [];
+  if (!name || input.expanded !== undefined) return input;
+  const command = (await run.agent.commands()).find((candidate) => candidate.name === name);
+  if (!command) return input;
+  run.agent.log.append({ type: 'command', id: input.id, text: input.text });
+  const expanded = await command.run(args, run);
+  return expanded ? { ...input, expanded } : undefined;
+}

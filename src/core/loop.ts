@@ -1,0 +1,39 @@
+import type { Stop } from './events';
+import type { Run } from './feature';
+import { admitInputs } from './inputs';
+import { actOnReply } from './replies';
+import { requestReply } from './request';
+
+/** Takes input, asks the model, runs its calls, and repeats until no feature objects to stopping. */
+export async function runLoop(run: Run): Promise<Stop> {
+  const { agent, signal } = run;
+  let needsReply = await admitInputs(run);
+
+  while (needsReply) {
+    const limit = agent.budget.exhausted();
+    if (limit) return limit;
+    agent.budget.takeStep();
+
+    for (const feature of agent.features) await feature.beforeRequest?.(run);
+    await admitInputs(run);
+    const next = await actOnReply(run, await requestReply(run));
+    signal.throwIfAborted();
+    if (typeof next === 'object') return next;
+
+    needsReply = (await admitInputs(run)) || next === 'again';
+    if (!needsReply) {
+      await collectObjection(run);
+      needsReply = await admitInputs(run);
+    }
+  }
+  return { reason: 'done' };
+}
+
+/** The first feature that objects to stopping speaks through the inbox. */
+async function collectObjection(run: Run): Promise<void> {
+  for (const feature of run.agent.features) {
+    const objection = await feature.beforeStop?.(run);
+    run.signal.throwIfAborted();
+    if (objection) return run.agent.inbox.push({ source: feature.name, text: objection });
+  }
+}

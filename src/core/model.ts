@@ -1,0 +1,55 @@
+import type { Message, ReplyBlock, ToolSpec, Usage } from './messages';
+
+export interface ModelRequest {
+  system: string;
+  tools: ToolSpec[];
+  messages: Message[];
+  /** The model's own limit if left out. */
+  maxTokens?: number;
+}
+
+export interface ModelReply {
+  id: string;
+  content: ReplyBlock[];
+  stopReason: string;
+  /** The server's explanation of a refusal. */
+  stopDetail?: string;
+  usage: Usage;
+  /** Zero where the price is unknown. */
+  costUsd: number;
+}
+
+export interface StreamOptions {
+  signal: AbortSignal;
+  onDelta?: (kind: 'text' | 'thinking', text: string) => void;
+}
+
+export interface Model {
+  readonly id: string;
+  /** In tokens. May be corrected once the server has told more. */
+  readonly contextWindow: number;
+  /** Makes one try and resolves only with a whole reply. Throws a `ModelError` otherwise. */
+  stream(request: ModelRequest, options: StreamOptions): Promise<ModelReply>;
+}
+
+/** Gives a model of the same source by its id or alias, for agents that name their own. */
+export type ModelResolver = (name: string) => Promise<Model>;
+
+/**
+ * - `transient`: the same request may work later.
+ * - `overflow`: the prompt is too long.
+ * - `signature`: thinking blocks no longer match the history.
+ * - `media`: an image or document was rejected.
+ * - `fatal`: only the user can mend it.
+ */
+export type ModelFault = 'transient' | 'overflow' | 'signature' | 'media' | 'fatal';
+
+export class ModelError extends Error {
+  constructor(
+    readonly fault: ModelFault,
+    message: string,
+    readonly hints: { retryAfterMs?: number; maxRetries?: number } = {},
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,54 @@
+import { refuseCall, runCalls } from './calls';
+import { eventsOf, type Stop } from './events';
+import type { Run } from './feature';
+import { callsOf, isBlank, type ReplyBlock } from './messages';
+import { makeRoom, type TimedReply } from './request';
+
+const MAX_UNFINISHED_IN_A_ROW = 4;
+
+const WHOLE = ['end_turn', 'stop_sequence', 'tool_use'];
+const CUT_OFF = ['max_tokens', 'model_context_window_exceeded'];
+const PAUSED = ['pause_turn', 'compaction'];
+
+/** `again`: the model has to be asked once more. `finished`: it has said all it wanted to. */
+export type Next = 'again' | 'finished' | Stop;
+
+/** Logs a reply and does what its stop reason calls for. Only calls of a whole reply ever run. */
+export async function actOnReply(run: Run, reply: TimedReply): Promise<Next> {
+  const { agent } = run;
+  const { stopReason, stopDetail, ...rest } = reply;
+  const usable = [...WHOLE, ...CUT_OFF, ...PAUSED].includes(stopReason);
+  const content: ReplyBlock[] = usable ? reply.content.filter((block) => !isBlank(block)) : [];
+  const calls = callsOf(content);
+  agent.budget.charge(reply);
+  agent.log.append({ type: 'reply', ...rest, stopReason, content });
+
+  if (WHOLE.includes(stopReason)) {
+    await runCalls(run, calls);
+    return calls.length > 0 ? 'again' : 'finished';
+  }
+  if (stopReason === 'refusal') {
+    const why = stopDetail ?? 'It gave no reason.';
+    return { reason: 'refusal', detail: `The model declined to go on. ${why}` };
+  }
+
+  const advice = `Your reply was cut off (${stopReason}). Go on in smaller pieces.`;
+  for (const call of calls) refuseCall(agent, call, `This call was not run. ${advice}`);
+  if (CUT_OFF.includes(stopReason) && calls.length === 0) agent.remind('loop', advice);
+
+  const outOfRoom = stopReason === 'model_context_window_exceeded' && !(await makeRoom(run));
+  if (outOfRoom || unfinishedInARow(run) >= MAX_UNFINISHED_IN_A_ROW) {
+    const detail = `The model could not finish its reply (${stopReason}). Ask for less at once, or start a new conversation.`;
+    return { reason: 'model_error', detail };
+  }
+  return 'again';
+}
+
+function unfinishedInARow({ agent }: Run): number {
+  const events = agent.log.active;
+  const settled = events.findLastIndex(
+    (event) =>
+      event.type === 'stop' || (event.type === 'reply' && WHOLE.includes(event.stopReason)),
+  );
+  return eventsOf(events.slice(settled + 1), 'reply').length;
+}

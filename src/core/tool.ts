@@ -1,0 +1,64 @@
+import type * as z from 'zod';
+import type { FileDiff } from './cards';
+import type { Run } from './feature';
+import type { Action } from './guard';
+import type { ContentBlock } from './messages';
+
+export interface Tool<Input = unknown> {
+  name: string;
+  /** For a tool behind `Tool`, the first sentence is its line in the list. */
+  description: string;
+  schema: z.ZodType<Input>;
+  /** Given to the model in place of the JSON Schema of `schema`. */
+  jsonSchema?: Record<string, unknown>;
+  /** Such calls change nothing, and those of one reply run side by side. */
+  readOnly(input: Input): boolean;
+  /** Runs beside its neighbours although it is not read-only, as a subagent does. */
+  parallel?: boolean;
+  /** What the call would touch, for the policy to judge. */
+  actions?(input: Input, run: Run): Action[];
+  /** A thrown error becomes a result: say what is wrong, where, and what to try next. */
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Tools that are loaded on first use and named `<name>__<tool>`, such as an MCP server's. */
+export interface Toolset {
+  name: string;
+  summary: string;
+  load(signal: AbortSignal): Promise<Tool[]>;
+}
+
+export interface ToolCall {
+  id: string;
+  tool: Tool;
+  /** Valid by the tool's schema. */
+  input: unknown;
+  /** What an earlier feature, such as a hook, recommends to the policy. */
+  advice?: Advice;
+}
+
+export interface Advice {
+  decision: 'allow' | 'ask';
+  reason: string;
+}
+
+export interface ToolContext extends Run {
+  call: ToolCall;
+}
+
+export interface ToolResult {
+  text: string;
+  /** Images and documents, which follow the text. */
+  media?: ContentBlock[];
+  isError?: boolean;
+  /** Refused by a hook, the policy or the user. */
+  denied?: boolean;
+  /** A few words for the call's card, such as "12 matches". */
+  summary?: string;
+  diffs?: FileDiff[];
+}
+
+/** Infers the input type from the schema. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

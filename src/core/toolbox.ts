@@ -1,0 +1,100 @@
+import * as z from 'zod';
+import type { Feature } from './feature';
+import { type ToolSpec, type ToolUseBlock } from './messages';
+import { defineTool, type Tool, type Toolset } from './tool';
+
+/** The tools that every request carries. All others are reached through `Tool`. */
+const LISTED = ['Read', 'Write', 'Edit', 'Grep', 'Glob', 'Bash', 'Agent', 'Skill', 'LSP'];
+
+const gatewayInput = z.object({
+  name: z.string(),
+  input: z.record(z.string(), z.unknown()).optional(),
+});
+
+/** The call that a block stands for: `Tool` with an input is the inner call. */
+export function innerCall(block: ToolUseBlock): { name: string; input: unknown } {
+  const inner = block.name === 'Tool' ? gatewayInput.safeParse(block.input).data : undefined;
+  return inner?.input ? { name: inner.name, input: inner.input } : block;
+}
+
+export class Toolbox {
+  constructor(private readonly features: () => readonly Feature[]) {}
+
+  /** The names of all tools that are there without loading anything. */
+  get names(): string[] {
+    return this.tools.map((tool) => tool.name);
+  }
+
+  /** The tool list of a request. */
+  specs(): ToolSpec[] {
+    const listed = this.tools.filter((tool) => this.isListed(tool));
+    return [...listed, ...(this.catalogue().length > 0 ? [this.gateway()] : [])].map(specOf);
+  }
+
+  async find(name: string, signal: AbortSignal): Promise<Tool> {
+    if (name === 'Tool') return this.gateway();
+    const toolset = this.toolsets.find((set) => name.startsWith(`${set.name}__`));
+    const tools = toolset ? await this.load(toolset, signal) : this.tools;
+    const tool = tools.find((candidate) => candidate.name === name);
+    if (tool) return tool;
+    const problem = this.isOn(name) ? 'does not exist' : 'is switched off by the policy';
+    const available = tools.map((candidate) => candidate.name).join(', ') || 'none';
+    throw new Error(`The tool "${name}" ${problem}. Available: ${available}.`);
+  }
+
+  private get tools(): Tool[] {
+    const tools = this.features().flatMap((feature) => feature.tools ?? []);
+    return tools.filter((tool) => this.isOn(tool.name));
+  }
+
+  private get toolsets(): Toolset[] {
+    return this.features().flatMap((feature) => feature.toolsets?.() ?? []);
+  }
+
+  private isOn(name: string): boolean {
+    return !this.features().some((feature) => feature.hides?.(name));
+  }
+
+  private isListed(tool: Tool): boolean {
+    const isFeatured = (feature: Feature): boolean =>
+      Boolean(feature.listsTools && feature.tools?.includes(tool));
+    return LISTED.includes(tool.name) || this.features().some(isFeatured);
+  }
+
+  private async load(toolset: Toolset, signal: AbortSignal): Promise<Tool[]> {
+    return (await toolset.load(signal)).filter((tool) => this.isOn(tool.name));
+  }
+
+  private catalogue(): string[] {
+    return [
+      ...this.tools.filter((tool) => !this.isListed(tool)).map(catalogueLine),
+      ...this.toolsets.map((toolset) => `- ${toolset.name}: ${toolset.summary}`),
+    ];
+  }
+
+  private gateway(): Tool {
+    const usage =
+      'Reaches the tools below. With `name` alone it returns the schema of a tool, or the tools of a server. With `input` it runs the tool.';
+    return defineTool({
+      name: 'Tool',
+      description: [usage, ...this.catalogue()].join('\n'),
+      schema: gatewayInput,
+      readOnly: () => true,
+      run: async ({ name }, { signal }) => {
+        const toolset = this.toolsets.find((set) => set.name === name);
+        if (!toolset) return { text: JSON.stringify(specOf(await this.find(name, signal))) };
+        return { text: (await this.load(toolset, signal)).map(catalogueLine).join('\n') };
+      },
+    });
+  }
+}
+
+export function specOf(tool: Tool): ToolSpec {
+  const schema = { ...(tool.jsonSchema ?? z.toJSONSchema(tool.schema, { io: 'input' })) };
+  delete schema.$schema;
+  return { name: tool.name, description: tool.description, input_schema: schema };
+}
+
+function catalogueLine(tool: Tool): string {
+  return `- ${tool.name}: ${tool.description.trim().split(/(?<=\.)\s|\n/)[0]}`;
+}

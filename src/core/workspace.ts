@@ -1,0 +1,31 @@
+import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { realPath } from '../system/paths';
+
+/** Where an agent works. All paths are absolute and real. */
+export interface Workspace {
+  /** The project root, which holds `.bridle/` and the rule files. */
+  project: string;
+  /** Where tools work from: `project`, unless the policy names a folder or the agent has a copy. */
+  root: string;
+  /** All folders that tools are confined to, `root` first. */
+  roots: string[];
+  /** Bridle's private data for this project. */
+  dataFolder: string;
+}
+
+export function bridleHome(): string {
+  return path.resolve(process.env.BRIDLE_HOME || path.join(homedir(), '.bridle'));
+}
+
+export function workspaceOf(folders: readonly [string, ...string[]]): Workspace {
+  const project = realPath(folders[0]);
+  const hash = createHash('sha256').update(project).digest('hex').slice(0, 12);
+  const name = `${path
+    .basename(project)
+    .replace(/[^\w.-]/g, '_')
+    .slice(0, 40)}-${hash}`;
+  const dataFolder = path.join(realPath(bridleHome()), 'workspaces', name);
+  return { project, root: project, roots: folders.map(realPath), dataFolder };
+}

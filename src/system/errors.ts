@@ -1,0 +1,16 @@
+/** A wrong call or configuration. Its message names the cause and the next step. */
+export class ConfigError extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+/** For `.catch()`: a path that is not there gives `undefined`, and any other fault stays one. */
+export function ifMissing(error: unknown): undefined {
+  if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+  throw error;
+}

@@ -1,0 +1,40 @@
+import lockfile from 'proper-lockfile';
+
+/** A killed holder stops renewing its lock, which is then free after this long. */
+const LEASE_MS = 5000;
+const RETRY_MS = 25;
+
+export type Release = () => Promise<void>;
+
+interface LockOptions {
+  /** How long to wait for a live holder. The default outlasts the lease of a dead one. */
+  waitMs?: number;
+  /** Called when another process took over because this one stalled past the lease. */
+  onLost?: () => void;
+}
+
+/** Locks `file` across processes, or throws an error with the code `ELOCKED`. */
+export async function acquireLock(file: string, options: LockOptions = {}): Promise<Release> {
+  const { waitMs = LEASE_MS + 2000, onLost } = options;
+  let lost = false;
+  const release = await lockfile.lock(file, {
+    realpath: false,
+    stale: LEASE_MS,
+    update: 1000,
+    retries: { retries: Math.ceil(waitMs / RETRY_MS), factor: 1, minTimeout: RETRY_MS },
+    onCompromised: () => {
+      lost = true;
+      onLost?.();
+    },
+  });
+  return () => (lost ? Promise.resolve() : release());
+}
+
+export async function withLock<Value>(file: string, work: () => Promise<Value>): Promise<Value> {
+  const release = await acquireLock(file, { waitMs: 60_000 });
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}

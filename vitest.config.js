@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, options) => ({
+  test: { name, include: [`test/${name}/**/*.test.ts`], ...options },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      project('unit', { testTimeout: 60_000, hookTimeout: 60_000 }),
+      project('scenarios', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      project('editor', { testTimeout: 180_000, hookTimeout: 180_000, fileParallelism: false }),
+    ],
+  },
+});
