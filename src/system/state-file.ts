@@ -25,7 +25,11 @@ export async function writePrivateFile(file: string, content: string | Buffer): 
 export class StateFile<Data> {
   constructor(
     readonly file: string,
-    private readonly format: { version: number; schema: z.ZodType<Data>; initial: () => Data },
+    private readonly format: {
+      version: number;
+      schema: z.ZodType<Data>;
+      initial: () => NoInfer<Data>;
+    },
   ) {}
 
   async read(): Promise<Data> {
