@@ -17,8 +17,16 @@ export interface CommandOptions {
   input?: string;
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** Receives all output once it outgrows what is kept in memory. */
+  /** Ends what the command left running, as `server &` does. Bridle's own end always does. */
+  lifetime?: AbortSignal;
+  /** The most characters that `output` holds. */
+  maxChars?: number;
+  /** Receives all output once it outgrows `maxChars`. */
   outputFile?: string;
+  /** Beyond this, `outputFile` gets only the end of the output. */
+  maxFileBytes?: number;
+  /** For shell text: runs it as in a terminal, with one ordered stream, and reports `cwd`. */
+  tracksFolder?: boolean;
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void;
   confine?: (launch: Launch) => Promise<Launch>;
 }
@@ -31,5 +39,7 @@ export interface CommandResult {
   output: string;
   /** Set when `output` was cut and the whole is in `outputFile`. */
   savedTo?: string;
+  /** With `tracksFolder`, the folder in which the shell ended, if it reached the end. */
+  cwd?: string;
   durationMs: number;
 }
