@@ -1,5 +1,22 @@
+import type { Feature } from '../core/feature';
 import type { FileEdit } from '../core/host';
 import type { ToolContext, ToolResult } from '../core/tool';
+import type { Emitter } from '../system/emitter';
+import type { Hunk } from './hunks';
+
+/** All that one conversation changed. Children that work in the same folders share it. */
+export interface Changes {
+  writer: Writer;
+  /** Goes after hooks and policy, so that time spent at a prompt is not the agent's. */
+  feature: Feature;
+  /** Takes the place of `feature` in a child that shares these changes. */
+  childFeature: Feature;
+  set: ChangeSet;
+  trees: Trees;
+  checkpoints: Checkpoints;
+  /** Counts what changes on disk while `work` runs as the agent's: for a hook's command. */
+  attribute<Value>(work: () => Promise<Value>): Promise<Value>;
+}
 
 /** The one write path: policy, proposal, checkpoint, write, change set. */
 export interface Writer {
@@ -40,3 +57,83 @@ export interface Trees {
 }
 
 export type ChangeMark = number;
+
+export interface ChangedFile {
+  /** Absolute and real. */
+  path: string;
+  status: TreeChange['status'] | 'renamed';
+  /** The former path of a renamed file. */
+  from?: string;
+  added: number;
+  removed: number;
+  /** What a reject brings back. It holds the user's own edits. */
+  baseline: Buffer | undefined;
+  current: Buffer | undefined;
+  /** None for a binary file, a link, a change of mode, or a file that the policy hides. */
+  hunks: Hunk[];
+  /** Why there are no lines to show. Such a file is accepted or rejected whole. */
+  opaque?: 'binary' | 'link' | 'mode' | 'hidden';
+}
+
+/** One hunk by its id, or else the whole file. */
+export interface ReviewTarget {
+  path: string;
+  hunk?: string;
+}
+
+/** The agent's changes that wait for review. A hunk that is gone makes a call throw. */
+export interface ChangeSet {
+  /** Sorted by path. */
+  readonly files: readonly ChangedFile[];
+  readonly changed: Emitter<void>;
+  /** Everything, if there is no target. */
+  accept(target?: ReviewTarget): Promise<void>;
+  reject(target?: ReviewTarget): Promise<void>;
+  /** Sends the comment to the agent, with the lines that it is about. */
+  comment(target: ReviewTarget, text: string): Promise<void>;
+  /** The user changed this buffer. Call it at once, for any file, but not for Bridle's writes. */
+  typed(path: string): void;
+  /** Waits for scans under way, then reads the file, or all listed files, again. */
+  refresh(path?: string): Promise<void>;
+}
+
+export interface RestoreStep {
+  path: string;
+  action: 'revert' | 'recreate' | 'delete';
+  /** Why this step may cost work that is not the agent's. */
+  conflict?: string;
+}
+
+export interface RestorePlan {
+  steps: RestoreStep[];
+  /** What cannot be brought back, a sentence each. */
+  notCovered: string[];
+}
+
+export interface RestoreOptions {
+  files: boolean;
+  conversation: boolean;
+  /** Conflicts that the user agreed to overwrite. Other files with a conflict stay as they are. */
+  overwrite?: string[];
+}
+
+export interface Restored {
+  done: RestoreStep[];
+  /** Left as they are, each with its `conflict`. */
+  kept: RestoreStep[];
+  /** Restoring to this point undoes the restore. */
+  undo: number;
+}
+
+/** A point is the `seq` of a log event, such as a user's message: the moment just before it. */
+export interface Checkpoints {
+  plan(point: number): Promise<RestorePlan>;
+  /** Stops the agent first. */
+  restore(point: number, options: RestoreOptions): Promise<Restored>;
+  /** Copies the conversation up to `point` into a new one, and gives its id. Files stay. */
+  fork(point: number): Promise<string>;
+  /** The start of the latest turn whose changes have not been restored. */
+  lastTurn(): Promise<number | undefined>;
+  /** What undoes the latest restore. */
+  lastRestore(): { point: number; conversation: boolean } | undefined;
+}
