@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { createChanges } from './changes';
+import { Agent } from './core/agent';
+import { Budget, type Limits } from './core/budget';
+import { childRole, createChild } from './core/child';
+import { conversationFolder } from './core/conversations';
+import type { Feature } from './core/feature';
+import type { Guard, Mode } from './core/guard';
+import type { Host } from './core/host';
+import { Log } from './core/log';
+import type { Model, ModelResolver } from './core/model';
+import type { ChildOptions, Spawn } from './core/spawn';
+import { workspaceOf } from './core/workspace';
+import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
+import { builtinTools } from './tools';
+
+type Changes = ReturnType<typeof createChanges>;
+
+export interface ConversationOptions {
+  host: Host;
+  model: Model;
+  resolveModel: ModelResolver;
+  /** Resumes the conversation with this id. */
+  id?: string;
+  /** Only if the user chose one: else the conversation's last mode or the policy's decides. */
+  mode?: Mode;
+  /** Each takes the place of the policy's. */
+  limits?: Limits;
+  allowedTools?: string[];
+  disallowedTools?: string[];
+}
+
+export interface Conversation {
+  agent: Agent;
+  guard: Guard;
+  policy: Policy;
+  changes: Changes;
+  spawn: Spawn;
+  close(): Promise<void>;
+}
+
+/** Builds an agent for a host. Opening starts no program and makes no request. */
+export async function openConversation(options: ConversationOptions): Promise<Conversation> {
+  const { host, model, id = randomUUID() } = options;
+  const policy = await loadPolicy({ ...options, workspace: workspaceOf(host.folders) });
+  const { workspace } = policy;
+  const folder = conversationFolder(workspace, id);
+  const log = await Log.open(folder, { id, root: workspace.project, origin: host.kind });
+  const budget = new Budget(() => ({ ...policy.limits(), ...options.limits }));
+  const agent = new Agent({ id, host, workspace, log, model, budget });
+
+  return equip(agent, () => {
+    const permissions = policy.attach(agent, { mode: options.mode });
+    const { guard } = permissions;
+    const changes = createChanges({ agent, guard });
+    const conversation: Conversation = {
+      ...{ agent, guard, policy, changes },
+      spawn: (child) => spawn(conversation, child, options.resolveModel),
+      close: () => close(agent),
+    };
+    return [conversation, featuresOf({ agent, permissions, changes }, [])];
+  });
+}
+
+interface Parts {
+  agent: Agent;
+  permissions: AttachedPolicy;
+  changes: Changes;
+}
+
+/** What every agent has. The order is that in which a tool call passes them. */
+function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Feature[] {
+  const { guard } = permissions;
+  return [
+    permissions.feature,
+    changes.feature,
+    builtinTools({ agent, guard, writer: changes.writer }),
+    ...own,
+    permissions.masking,
+  ];
+}
+
+async function spawn(
+  parent: Conversation,
+  options: ChildOptions,
+  resolveModel: ModelResolver,
+): Promise<Agent> {
+  const model = options.model ? await resolveModel(options.model) : parent.agent.model;
+  const agent = await createChild(parent.agent, options, model);
+  return equip(agent, () => {
+    const { readOnly, root } = options;
+    const permissions = parent.policy.attach(agent, { parent: parent.guard, readOnly });
+    const changes = root
+      ? createChanges({ agent, guard: permissions.guard })
+      : { ...parent.changes, feature: parent.changes.childFeature };
+    const own = options.features?.(agent) ?? [];
+    return [agent, featuresOf({ agent, permissions, changes }, [childRole(options, own), ...own])];
+  });
+}
+
+/** Opens an agent with the features that `build` gives, and lets go of its log if that fails. */
+async function equip<Built>(agent: Agent, build: () => [Built, Feature[]]): Promise<Built> {
+  try {
+    const [built, features] = build();
+    await agent.open(features);
+    return built;
+  } catch (error) {
+    await agent.close();
+    throw error;
+  }
+}
+
+/** A conversation in which nothing was said leaves nothing behind. */
+async function close(agent: Agent): Promise<void> {
+  await agent.close();
+  const used = ['queued', 'input', 'command', 'card', 'title'];
+  if (agent.log.events.some((event) => used.includes(event.type))) return;
+  await rm(agent.log.folder, { recursive: true, force: true });
+}
