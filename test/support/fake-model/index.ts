@@ -1,0 +1,243 @@
+/**
+ * A scripted Messages API on loopback that refuses what the real one refuses.
+ *
+ *   const model = await startFakeModel([
+ *     call('Read', { file_path: 'a.ts' }),
+ *     [say('Two at once.'), call('Glob', { pattern: '*' }), call('Grep', { pattern: 'x' })],
+ *     (request) => say(`Got ${request.results[0].text}`),
+ *   ]);
+ *   // Give the product `model.env`, then look at `model.requests` and `model.refused`.
+ *   await model.close();
+ *
+ * A script is a list with one step per request, or one function that answers every request, to
+ * route parallel agents and side requests by `request.system` or `request.text`. A step is a
+ * reply, a string, a list of parts, or a function (also async) that gives one. `push` adds steps.
+ * `hold(reply)` waits for its `release()`. replies.ts has errors and broken streams, request.ts
+ * what a request offers. A refused request takes no step; one past the script's end is refused.
+ */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text as readBody } from 'node:stream/consumers';
+import { CLAUDE_MODELS, OTHER_MODEL, type ServedModel } from './catalog';
+import { messageFaults } from './message-rules';
+import { PromptCache, promptTokens, signThinking, tokensOf } from './prefix';
+import { httpError, reply, say, type HttpError, type Reply } from './replies';
+import { FakeRequest } from './request';
+import { anthropicFaults, compatibleFaults } from './request-rules';
+import { sendError, sendJson, streamMessage } from './stream';
+
+export * from './replies';
+export { FakeRequest, messageFaults };
+
+type Answer = Reply | string | Reply[];
+export type Responder = (request: FakeRequest) => Answer | Promise<Answer>;
+export type Step = Answer | Responder;
+export type Script = Step[] | Responder;
+
+export interface FakeModelOptions {
+  /** `compatible` needs no key, takes only the plain request, and words overflow as llama.cpp. */
+  personality?: 'anthropic' | 'compatible';
+  /** In tokens of four characters. */
+  contextWindow?: number;
+  /** The ids that it serves. */
+  models?: string[];
+  /** False leaves out /v1/models. */
+  listsModels?: boolean;
+  /** The only key that it accepts. */
+  apiKey?: string;
+}
+
+export async function startFakeModel(script: Script = [], options: FakeModelOptions = {}) {
+  return new FakeModel(script, options).listen();
+}
+
+export class FakeModel {
+  url = '';
+  /** The requests that the script answered, in order. */
+  readonly requests: FakeRequest[] = [];
+  /** The requests that broke a rule or came after the script's end, each with the reason. */
+  readonly refused: { reason: string; request: FakeRequest }[] = [];
+
+  private readonly server = createServer((request, response) => {
+    this.route(request, response).catch(() => response.destroy());
+  });
+  private readonly steps: Step[];
+  private readonly responder?: Responder;
+  private readonly cache = new PromptCache();
+  private readonly compatible: boolean;
+  private readonly ids: string[];
+  private readonly apiKey: string;
+  private paused = false;
+  private onRequest: (() => void)[] = [];
+
+  constructor(
+    script: Script,
+    private readonly options: FakeModelOptions,
+  ) {
+    this.steps = Array.isArray(script) ? [...script] : [];
+    this.responder = Array.isArray(script) ? undefined : script;
+    this.compatible = options.personality === 'compatible';
+    this.ids = options.models ?? (this.compatible ? ['local-coder'] : Object.keys(CLAUDE_MODELS));
+    this.apiKey = options.apiKey ?? 'fake-model-key';
+  }
+
+  /** Points the product here, whatever the developer's own environment holds. */
+  get env(): Record<string, string> {
+    return {
+      ANTHROPIC_BASE_URL: this.url,
+      ANTHROPIC_API_KEY: this.needsKey ? this.apiKey : '',
+      ANTHROPIC_AUTH_TOKEN: '',
+      ANTHROPIC_CUSTOM_HEADERS: '',
+      ANTHROPIC_MODEL: this.compatible ? this.ids[0]! : '',
+      BRIDLE_CONTEXT_WINDOW: String(this.options.contextWindow ?? ''),
+    };
+  }
+
+  /** How many steps are still to be played. */
+  get remaining(): number {
+    return this.steps.length;
+  }
+
+  /** Adds steps. They are played ahead of a script that is a function. */
+  push(...steps: Step[]): void {
+    this.steps.push(...steps);
+  }
+
+  /** Waits for the request with this index, counted from 0. */
+  async request(index: number): Promise<FakeRequest> {
+    while (!this.requests[index]) await new Promise<void>((wake) => this.onRequest.push(wake));
+    return this.requests[index];
+  }
+
+  async listen(): Promise<this> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    this.url = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return this;
+  }
+
+  readonly close = async (): Promise<void> => {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.server.closeAllConnections();
+    await closed;
+  };
+
+  private get needsKey(): boolean {
+    return !this.compatible || this.options.apiKey !== undefined;
+  }
+
+  private async route(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const route = `${incoming.method} ${incoming.url?.split('?')[0]}`;
+    if (route === 'GET /v1/models' && this.options.listsModels !== false) {
+      const error = this.headerError(incoming.headers);
+      return error ? sendError(response, error) : sendJson(response, this.modelList());
+    }
+    if (route !== 'POST /v1/messages') return sendJson(response, '404 page not found', 404);
+
+    const raw = await readBody(incoming);
+    let wellFormed = true;
+    const body = JSON.parse(raw, (key, value) => {
+      wellFormed &&= key.isWellFormed() && (typeof value !== 'string' || value.isWellFormed());
+      return value;
+    });
+    const request = new FakeRequest(body, incoming.headers, Buffer.byteLength(raw));
+    const error = wellFormed
+      ? this.errorIn(request)
+      : httpError(400, 'The request body is not valid JSON: no low surrogate in string');
+    if (error) return this.refuse(request, response, error);
+    await this.answer(request, response).catch((thrown) =>
+      this.refuse(request, response, httpError(400, `The fake model's script threw: ${thrown}`)),
+    );
+  }
+
+  private refuse(request: FakeRequest, response: ServerResponse, error: HttpError): void {
+    this.refused.push({ reason: error.message, request });
+    sendError(response, error);
+  }
+
+  private headerError(headers: IncomingMessage['headers']): HttpError | undefined {
+    if (this.needsKey && headers.authorization !== `Bearer ${this.apiKey}`) {
+      return httpError(401, 'Invalid bearer token');
+    }
+    if (headers['anthropic-version']) return undefined;
+    return httpError(400, 'anthropic-version: header is required');
+  }
+
+  private errorIn(request: FakeRequest): HttpError | undefined {
+    const headerError = this.headerError(request.headers);
+    if (headerError) return headerError;
+    if (request.bytes > 32 * 1024 * 1024) return httpError(413, 'Request exceeds the maximum size');
+    if (!this.ids.includes(request.model)) return httpError(404, `model: ${request.model}`);
+
+    const model = this.served(request.model);
+    const [broken] = messageFaults(request.body, this.paused);
+    if (broken) return httpError(400, broken);
+    const [fault] = this.compatible ? compatibleFaults(request) : anthropicFaults(request, model);
+    if (fault) return httpError(400, fault);
+    if (promptTokens(request.body) > model.window) {
+      const message = 'the request exceeds the available context size, try increasing it';
+      const error = { type: 'exceed_context_size_error', message, n_ctx: model.window };
+      return { status: 400, ...error, body: { error } };
+    }
+    if (this.steps.length > 0 || this.responder) return undefined;
+    return httpError(
+      400,
+      `The fake model's script has ended. Last: ${request.lastText.slice(-300)}`,
+    );
+  }
+
+  private async answer(request: FakeRequest, response: ServerResponse): Promise<void> {
+    const step = this.steps.shift() ?? this.responder!;
+    this.requests.push(request);
+    for (const wake of this.onRequest.splice(0)) wake();
+    response.on('close', () => (request.aborted = !response.writableEnded));
+
+    const given = typeof step === 'function' ? await step(request) : step;
+    const scripted = typeof given === 'string' ? say(given) : reply(...[given].flat());
+    if (scripted.gate?.midway === false) await scripted.gate.wait();
+    if (scripted.error) return sendError(response, scripted.error);
+
+    const message = this.messageFor(request, scripted);
+    request.usage = message.usage;
+    if (!scripted.breaks) this.paused = ['pause_turn', 'compaction'].includes(message.stop_reason);
+    if (request.body.stream) await streamMessage(response, message, scripted);
+    else sendJson(response, message);
+  }
+
+  private messageFor({ body }: FakeRequest, scripted: Reply) {
+    const newId = (kind: string) => `${kind}_${randomUUID().replaceAll('-', '').slice(0, 20)}`;
+    const content = (scripted.content ?? []).map((block) =>
+      block.type === 'tool_use' ? { id: newId('toolu'), ...block } : { ...block },
+    );
+    signThinking(body, content);
+    const calls = content.some((block) => block.type === 'tool_use');
+    const input = this.cache.usageOf(body, this.served(body.model).cacheMinimum);
+    return {
+      ...{ id: newId('msg'), type: 'message', role: 'assistant', model: body.model, content },
+      stop_reason: scripted.stopReason ?? (calls ? 'tool_use' : 'end_turn'),
+      stop_details: scripted.stopDetails ?? null,
+      usage: { ...input, output_tokens: tokensOf(content), ...scripted.usage },
+    };
+  }
+
+  private served(id: string): ServedModel {
+    const model = CLAUDE_MODELS[id] ?? OTHER_MODEL;
+    return { ...model, window: this.options.contextWindow ?? model.window };
+  }
+
+  private modelList(): object {
+    if (this.compatible) return { object: 'list', data: this.ids.map((id) => ({ id })) };
+    const data = this.ids.map((id) => {
+      const { window, maxTokens, thinking } = this.served(id);
+      const types = { adaptive: { supported: thinking.includes('adaptive') } };
+      const name = id.replace(/(\d)-(\d)/, '$1.$2').replaceAll('-', ' ');
+      return {
+        ...{ type: 'model', id, max_input_tokens: window, max_tokens: maxTokens },
+        display_name: name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()),
+        capabilities: { thinking: { supported: thinking.length > 0, types } },
+      };
+    });
+    return { data, has_more: false, first_id: this.ids[0], last_id: this.ids.at(-1) };
+  }
+}
