@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import { text, type ReplyBlock } from '../core/messages';
+import type { ModelReply } from '../core/model';
+import { stringAt, type RawBlock, type RawReply } from './reply-stream';
+
+const CLAIMS_TO_BE_WHOLE = ['end_turn', 'stop_sequence', 'tool_use'];
+
+const callInput = z.record(z.string(), z.unknown());
+
+/**
+ * What Bridle stores of a reply. One with a broken call never has the stop reason of a whole one,
+ * so none of its calls runs. `usedIds` gains the ids of its calls.
+ */
+export function contentOf(
+  { blocks, stopReason = 'unknown' }: RawReply,
+  usedIds: Set<string>,
+): Pick<ModelReply, 'content' | 'stopReason'> {
+  const malformed = CLAIMS_TO_BE_WHOLE.includes(stopReason) && blocks.some(isBrokenCall);
+  return {
+    content: blocks.map((block) => storedBlock(block, usedIds)),
+    stopReason: malformed ? 'malformed_tool_call' : stopReason,
+  };
+}
+
+function isBrokenCall(block: RawBlock): boolean {
+  return block.type === 'tool_use' && !(stringAt(block, 'name') && inputOf(block));
+}
+
+function storedBlock(block: RawBlock, usedIds: Set<string>): ReplyBlock {
+  const field = (name: string): string => stringAt(block, name);
+  switch (block.type) {
+    case 'text':
+      return text(field('text'));
+    case 'thinking':
+      return { type: 'thinking', thinking: field('thinking'), signature: field('signature') };
+    case 'redacted_thinking':
+      return { type: 'redacted_thinking', data: field('data') };
+    case 'tool_use': {
+      const id = uniqueId(field('id'), usedIds);
+      return {
+        type: 'tool_use',
+        id,
+        name: field('name') || 'unnamed',
+        input: inputOf(block) ?? {},
+      };
+    }
+    default: {
+      const { partial_json: json, ...rest } = block;
+      return { type: 'opaque', block: json ? { ...rest, input: inputOf(block) ?? {} } : rest };
+    }
+  }
+}
+
+/** Some servers send the whole input with the block's start, and no deltas. */
+function inputOf(block: RawBlock): Record<string, unknown> | undefined {
+  const json = stringAt(block, 'partial_json').trim();
+  try {
+    return callInput.parse(json ? JSON.parse(json) : (block.input ?? {}));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Some servers give no id, or number the calls of every reply from zero. */
+function uniqueId(given: string, usedIds: Set<string>): string {
+  const usable = /^[\w-]+$/.test(given) && !usedIds.has(given);
+  const id = usable ? given : `toolu_${randomUUID().replaceAll('-', '')}`;
+  usedIds.add(id);
+  return id;
+}
