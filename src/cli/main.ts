@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { ConfigError, hasCode, messageOf } from '../system/errors';
+import { EXIT } from './exit-codes';
+import { registerPrint } from './print';
+
+const program = new Command('bridle')
+  .description('A coding agent that checks its work, and whose every change can be undone.')
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .showHelpAfterError('Run with --help for the options.')
+  .exitOverride();
+
+// Each file only declares its flags here, and loads the rest with `import()` when it is called.
+for (const register of [registerPrint]) register(program);
+
+// A reader that has left, such as `head`, is no reason to abandon the work.
+process.stdout.on('error', (error) => {
+  if (!hasCode(error, 'EPIPE')) throw error;
+});
+
+// The exit code is only set, so that all output reaches a slow reader before the process ends.
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  } else {
+    process.stderr.write(`bridle: ${messageOf(error)}\n`);
+    process.exitCode = error instanceof ConfigError ? EXIT.usage : EXIT.error;
+  }
+}

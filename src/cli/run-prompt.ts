@@ -1,0 +1,55 @@
+import type { Agent } from '../core/agent';
+import { findConversation } from '../core/conversations';
+import type { Input } from '../core/events';
+import { text } from '../core/messages';
+import { limitText } from '../core/saved-output';
+import { workspaceOf } from '../core/workspace';
+import { ConfigError } from '../system/errors';
+import { requireModel, withConversation } from './conversation';
+import { EXIT_OF_STOP } from './exit-codes';
+import type { PrintFlags } from './print';
+import { progress } from './progress';
+import { resultOf } from './result';
+import { readPipedInput } from './stdin';
+import { printJson, streamJson } from './stream-json';
+
+/** Runs one turn, prints its result, and gives the exit code. */
+export async function runPrompt(prompt: string | undefined, flags: PrintFlags): Promise<number> {
+  const started = Date.now();
+  requireModel();
+  const piped = await readPipedInput();
+  if (!prompt?.trim() && !piped.trim()) {
+    throw new ConfigError('There is no prompt. Write it right after -p, or pipe it in.');
+  }
+
+  return withConversation({ ...flags, id: await resumedId(flags) }, async ({ agent, guard }) => {
+    if (flags.outputFormat === 'stream-json') {
+      streamJson(agent, { mode: guard.mode, partial: flags.includePartialMessages ?? false });
+    }
+    const earlier = agent.log.events.length;
+    const stop = await agent.send(await inputOf(agent, prompt?.trim(), piped));
+    const exitCode = EXIT_OF_STOP[stop.reason];
+    const events = agent.log.events.slice(earlier);
+    const durationMs = Date.now() - started;
+    const result = resultOf({ id: agent.id, events, stop, durationMs, exitCode });
+
+    for (const error of result.errors ?? []) progress(`bridle: ${error}`);
+    if (flags.outputFormat !== 'text') printJson(result);
+    else if (result.result) process.stdout.write(`${result.result}\n`);
+    return exitCode;
+  });
+}
+
+async function resumedId(flags: PrintFlags): Promise<string | undefined> {
+  if (!flags.continue && !flags.resume) return undefined;
+  const workspace = workspaceOf([process.cwd()]);
+  return (await findConversation(workspace, { id: flags.resume, origin: 'cli' })).id;
+}
+
+async function inputOf(agent: Agent, prompt: string | undefined, piped: string): Promise<Input> {
+  if (!prompt) return { source: 'user', text: piped };
+  if (!piped.trim()) return { source: 'user', text: prompt };
+  const kept = await limitText(agent, `stdin-${agent.log.events.length}`, piped);
+  const attachment = { label: 'stdin', content: [text(`<stdin>\n${kept}\n</stdin>`)] };
+  return { source: 'user', text: prompt, attachments: [attachment] };
+}

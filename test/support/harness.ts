@@ -1,0 +1,68 @@
+import { expect, onTestFinished } from 'vitest';
+import { eventsOf, type LogEvent } from '../../src/core/events';
+import type { Answer, Host, Proposal, Question, Review } from '../../src/core/host';
+import { textOf } from '../../src/core/messages';
+import { openConversation, type ConversationOptions } from '../../src/harness';
+import { connectionFromEnv, createModel, DEFAULT_MODEL } from '../../src/models';
+import { nodeHost } from '../../src/node/host';
+import { startFakeModel, type FakeModel, type FakeModelOptions, type Script } from './fake-model';
+import type { Project } from './project';
+
+/** A fake model that ends with the test, and fails it if any request was refused. */
+export async function fakeModel(script: Script = [], options: FakeModelOptions = {}) {
+  const model = await startFakeModel(script, options);
+  onTestFinished(async () => {
+    await model.close();
+    expect(model.refused.map((refused) => refused.reason)).toEqual([]);
+  });
+  return model;
+}
+
+export interface ChatOptions extends Partial<Omit<ConversationOptions, 'host' | 'model'>> {
+  /** True if left out. */
+  trusted?: boolean;
+  /** Plays the user. With neither this nor `review`, nobody is there, as in the CLI. */
+  ask?: (question: Question) => Answer | undefined | Promise<Answer | undefined>;
+  review?: (proposal: Proposal) => Review | undefined | Promise<Review | undefined>;
+  host?: Partial<Host>;
+}
+
+export const allowOnce = (question: Question): Answer => ({ choice: question.choices[0].id });
+export const acceptAll = (proposal: Proposal): Review => ({ accepted: proposal.edits });
+
+/** The real harness in this process, talking to `model`. It is closed after the test. */
+export async function openChat(project: Project, model: FakeModel, options: ChatOptions = {}) {
+  const { trusted = true, ask, review, host: overrides, ...rest } = options;
+  const questions: Question[] = [];
+  const proposals: Proposal[] = [];
+  const host: Host = {
+    ...nodeHost({ folder: project.root, trusted }),
+    // A person can only be asked in the editor.
+    ...((ask || review) && { kind: 'editor', attended: true }),
+    ask: async (question) => (questions.push(question), ask?.(question)),
+    review: async (proposal) => (proposals.push(proposal), review?.(proposal)),
+    ...overrides,
+  };
+  const connection = connectionFromEnv(model.env)!;
+  const conversation = await openConversation({
+    host,
+    model: createModel(connection, model.env.ANTHROPIC_MODEL || DEFAULT_MODEL),
+    resolveModel: async (name) => createModel(connection, name),
+    ...rest,
+  });
+  onTestFinished(() => conversation.close());
+
+  const { agent } = conversation;
+  const events = <Type extends LogEvent['type']>(type: Type) => eventsOf(agent.log.events, type);
+  return {
+    ...conversation,
+    questions,
+    proposals,
+    events,
+    /** Sends a user's message and waits for the run to end. */
+    send: (text: string) => agent.send({ source: 'user', text }),
+    results: () => events('result').map((result) => ({ ...result, text: textOf(result.content) })),
+    /** The chat's cards, each as it stands now. */
+    cards: () => [...new Map(events('card').map(({ card }) => [card.id, card])).values()],
+  };
+}
