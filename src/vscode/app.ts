@@ -1,15 +1,11 @@
 import type * as vscode from 'vscode';
 import type { Agent } from '../core/agent';
 import type { Attachment, EventOf } from '../core/events';
-import type { Guard } from '../core/guard';
 import type { Answer, FileEdit, Host, Proposal, Question, Review } from '../core/host';
 import type { Workspace } from '../core/workspace';
+import type { Conversation } from '../harness';
 
-export interface Conversation {
-  agent: Agent;
-  guard: Guard;
-  close(): Promise<void>;
-}
+export type { Conversation };
 
 /** What every editor module gets, as `registerX(app): Disposable`. main.ts lists the modules. */
 export interface App {

@@ -1,0 +1,32 @@
+import path from 'node:path';
+import { installSystemPackages } from './packages.js';
+import { CACHE, findProgram, run, WINDOWS } from './programs.js';
+
+// The real programs that tests run. To add one, add a line: program name, then its package.
+const LINUX_PACKAGES = { bwrap: 'bubblewrap', socat: 'socat' };
+const PYTHON_PACKAGES = { pytest: 'pytest', ruff: 'ruff' };
+
+const VENV = path.join(CACHE, 'python');
+const VENV_PROGRAMS = path.join(VENV, WINDOWS ? 'Scripts' : 'bin');
+
+/** Installs what is missing, and puts it on the PATH of this process and its children. */
+export function installToolchains() {
+  const system = process.platform === 'linux' ? missing(LINUX_PACKAGES) : [];
+  if (system.length > 0) installSystemPackages(system);
+
+  process.env.PATH = [VENV_PROGRAMS, process.env.PATH].join(path.delimiter);
+  if (missing(PYTHON_PACKAGES).length > 0) installPythonPackages();
+}
+
+function missing(packages) {
+  return Object.entries(packages).flatMap(([program, name]) => (findProgram(program) ? [] : name));
+}
+
+/** All go into one environment of our own, so that its `python -m` finds each of them. */
+function installPythonPackages() {
+  const python = findProgram('python3', 'python');
+  if (!python) throw new Error('The tests need Python 3. Install it and try again.');
+  run(python, ['-m', 'venv', VENV]);
+  const install = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
+  run(path.join(VENV_PROGRAMS, 'python'), [...install, ...Object.values(PYTHON_PACKAGES)]);
+}

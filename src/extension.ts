@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { Running } from './vscode/main';
+
+interface Manifest {
+  contributes: { commands: { command: string }[] };
+}
+
+let running: Promise<Running> | undefined;
+
+/** Registers stand-ins only. The rest of Bridle loads when one of them is first used. */
+export function activate(context: vscode.ExtensionContext): void {
+  const { commands } = (context.extension.packageJSON as Manifest).contributes;
+  const standIns = vscode.Disposable.from(
+    ...commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, async (...args: unknown[]) => {
+        await load();
+        return vscode.commands.executeCommand(command, ...args);
+      }),
+    ),
+  );
+
+  function load(): Promise<Running> {
+    running ??= import('./vscode/main').then(({ start }) => {
+      standIns.dispose();
+      return start(context);
+    });
+    return running;
+  }
+
+  const sidebar: vscode.WebviewViewProvider = {
+    resolveWebviewView: async (...args) => (await load()).chat.resolveWebviewView(...args),
+  };
+  context.subscriptions.push(
+    standIns,
+    vscode.window.registerWebviewViewProvider('bridle.chat', sidebar, {
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await (await running)?.close();
+}

@@ -1,0 +1,77 @@
+import * as vscode from 'vscode';
+import type { App, Chat } from './app';
+import { registerCommands } from './commands';
+import { OpenConversations } from './conversations';
+import { createHostServices, windowHost } from './host';
+import { SelectedModel } from './models';
+import { registerModals } from './prompts/modals';
+import { registerReminders } from './prompts/reminders';
+import { PromptStore } from './prompts/store';
+
+/** The one list of the editor's modules. */
+const MODULES: ((app: App) => vscode.Disposable)[] = [
+  registerCommands,
+  registerModals,
+  registerReminders,
+];
+
+export interface Running {
+  chat: Chat;
+  close(): Promise<void>;
+}
+
+/** Registers every command before it first waits, since their stand-ins are gone by now. */
+export async function start(context: vscode.ExtensionContext): Promise<Running> {
+  const output = vscode.window.createOutputChannel('Bridle', { log: true });
+  const prompts = new PromptStore();
+  const services = createHostServices(context, prompts);
+  const models: SelectedModel = new SelectedModel(services.secrets, output, async () => {
+    await (await import('./tour')).startTour(app, services);
+  });
+  const conversations = new OpenConversations({
+    host: () => windowHost(services),
+    model: () => models.model,
+    resolveModel: models.resolve,
+    memory: context.workspaceState,
+  });
+  const app = {
+    ...{ context, output, conversations, prompts, models },
+    get host() {
+      return windowHost(services);
+    },
+    get chat(): Chat {
+      return chat;
+    },
+  };
+
+  context.subscriptions.push(output, models.register(context), keepUp(conversations, models));
+  const chat = createChat(app);
+  context.subscriptions.push(chat, ...MODULES.map((register) => register(app)));
+
+  await models.refresh();
+  conversations.settle();
+  return { chat, close: () => conversations.close() };
+}
+
+function keepUp(conversations: OpenConversations, models: SelectedModel): vscode.Disposable {
+  return vscode.Disposable.from(
+    models.onDidChange(() => conversations.followModel()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => conversations.followWindow()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => conversations.followWindow()),
+    // The saved file may be the mended policy that kept a conversation from opening.
+    vscode.workspace.onDidSaveTextDocument(() => {
+      if (conversations.problem) conversations.settle();
+    }),
+  );
+}
+
+/** An empty view, until the sidebar takes its place. */
+function createChat(_app: App): Chat {
+  const nothing = (): vscode.Disposable => vscode.Disposable.from();
+  return {
+    ...{ attach: nothing, setDraft: nothing, dispose: nothing, onDidType: nothing },
+    ...{ registerAction: nothing, registerMessageButton: nothing },
+    resolveWebviewView: (view) => void (view.webview.html = `<p>${_app.output.name}</p>`),
+    reveal: async () => vscode.commands.executeCommand('bridle.chat.focus'),
+  };
+}

@@ -1,0 +1,88 @@
+import * as vscode from 'vscode';
+import type { App, Prompt, QuestionPrompt } from '../app';
+import { headline, isInForeground } from './prompt';
+
+const QUIET_MS = 1500;
+
+/** Raises each question of the conversation in view once, one at a time, in a pause of typing. */
+export function registerModals(app: App): vscode.Disposable {
+  const raised = new WeakSet<Prompt>();
+  let showing = false;
+  let typing: NodeJS.Timeout | undefined;
+
+  function raiseNext(): void {
+    if (showing || typing || !modalsAreOn()) return;
+    const prompt = app.prompts.pending
+      .filter(fitsModal)
+      .find((it) => !raised.has(it) && isInForeground(it, app.conversations.current?.agent.id));
+    if (!prompt) return;
+    raised.add(prompt);
+    showing = true;
+    raise(app, prompt)
+      .catch((error: Error) => app.output.error(error))
+      .finally(() => {
+        showing = false;
+        raiseNext();
+      });
+  }
+
+  function noteTyping(): void {
+    clearTimeout(typing);
+    typing = setTimeout(() => {
+      typing = undefined;
+      raiseNext();
+    }, QUIET_MS);
+  }
+
+  return vscode.Disposable.from(
+    app.prompts.onDidChange(raiseNext),
+    app.conversations.onDidChange(raiseNext),
+    app.chat.onDidType(noteTyping),
+    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+      if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) noteTyping();
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (isTypedInto(document)) noteTyping();
+    }),
+    { dispose: () => clearTimeout(typing) },
+  );
+}
+
+async function raise(app: App, prompt: QuestionPrompt): Promise<void> {
+  const { subject, reason, choices } = prompt.question;
+  const notes = choices.flatMap(({ label, detail }) => (detail ? `${label}: ${detail}` : []));
+  const detail = [subject, reason, notes.join('\n')].filter(Boolean).join('\n\n');
+  // Enter and Space press the first button, so that is the one that refuses.
+  const buttons: (vscode.MessageItem & { choice?: string })[] = choices
+    .toSorted((a, b) => Number(b.refuses ?? false) - Number(a.refuses ?? false))
+    .map(({ id, label }) => ({ title: label, choice: id }));
+  const later = { title: 'Decide later', isCloseAffordance: true, choice: undefined };
+
+  const options = { modal: true, detail };
+  const pressed = await vscode.window.showWarningMessage(
+    headline(prompt),
+    options,
+    ...buttons,
+    later,
+  );
+  if (pressed?.choice) app.prompts.answer(prompt.id, { choice: pressed.choice });
+}
+
+/** A system dialog does not scroll, and nobody should approve what they could not read. */
+function fitsModal(prompt: Prompt): prompt is QuestionPrompt {
+  if (prompt.kind !== 'question' || prompt.question.markdown) return false;
+  const { subject = '' } = prompt.question;
+  return subject.length <= 1500 && subject.split('\n').length <= 25;
+}
+
+function modalsAreOn(): boolean {
+  return vscode.workspace.getConfiguration('bridle').get('askInDialog', true);
+}
+
+/** Besides the active editor, that is the commit message and the reply box of a comment. */
+function isTypedInto(document: vscode.TextDocument): boolean {
+  const { scheme } = document.uri;
+  if (scheme === 'output') return false;
+  const active = vscode.window.activeTextEditor?.document;
+  return document === active || scheme === 'vscode-scm' || scheme === 'comment';
+}

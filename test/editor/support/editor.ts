@@ -1,0 +1,105 @@
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { inject } from 'vitest';
+import { ROOT } from '../../../scripts/setup/programs.js';
+import { pack } from '../../../scripts/setup/vsix.js';
+import { installExtensions, launch, type Profile } from './launch';
+import { Workbench } from './workbench';
+
+export interface EditorOptions {
+  /** None for an empty window, several for a multi-root workspace. */
+  folders?: string[];
+  /** For the extension host. It inherits no `ANTHROPIC_*`, and gets a `BRIDLE_HOME` of its own. */
+  env?: Record<string, string | undefined>;
+  settings?: Record<string, unknown>;
+  /** `false` opens the workspace in Restricted Mode. */
+  trusted?: boolean;
+  /** Folders of more extensions to pack and install. */
+  extensions?: string[];
+}
+
+export type Editor = Workbench & { home: string; close(): Promise<void> };
+
+const SETTINGS = {
+  'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
+  'extensions.autoCheckUpdates': false,
+  'extensions.ignoreRecommendations': true,
+  'files.autoSave': 'off',
+  'git.openRepositoryInParentFolders': 'never',
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'security.workspace.trust.startupPrompt': 'never',
+  'telemetry.telemetryLevel': 'off',
+  'typescript.disableAutomaticTypeAcquisition': true,
+  // Dialogs that the system draws are out of Playwright's reach.
+  'window.dialogStyle': 'custom',
+  'window.titleBarStyle': 'custom',
+  'workbench.colorTheme': 'Dark Modern',
+  'workbench.reduceMotion': 'on',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+};
+
+/** Starts real VS Code with the built .vsix installed. Do so once per test file. */
+export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
+  const { folders = [], trusted = true } = options;
+  const scratch = temporaryFolder('bridle-editor-');
+  const profile = await createProfile(scratch, options);
+  const env = environment({ BRIDLE_HOME: path.join(scratch, 'home'), ...options.env });
+  const target = folders.length > 1 ? writeWorkspace(scratch, folders) : folders[0];
+  const args = trusted ? ['--disable-workspace-trust'] : [];
+
+  const window = await launch(inject('installation'), { profile, target, args, env });
+  const close = async () => {
+    await window.close();
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 10 });
+  };
+  const workbench = new Workbench(window.page);
+  await workbench.ready().catch(async (error) => {
+    await close();
+    throw error;
+  });
+  return Object.assign(workbench, { home: env.BRIDLE_HOME, close });
+}
+
+/** Copies the example project, with its bug, into `folder`. */
+export function copyExample(folder: string): void {
+  cpSync(path.join(ROOT, 'examples', 'latency-report'), folder, { recursive: true });
+}
+
+function temporaryFolder(prefix: string) {
+  return realpathSync(mkdtempSync(path.join(tmpdir(), prefix)));
+}
+
+async function createProfile(scratch: string, options: EditorOptions): Promise<Profile> {
+  const installation = inject('installation');
+  const data = path.join(scratch, 'data');
+  mkdirSync(path.join(data, 'User'), { recursive: true });
+  const settings = JSON.stringify({ ...SETTINGS, ...options.settings });
+  writeFileSync(path.join(data, 'User', 'settings.json'), settings);
+  if (!options.extensions) return { data, extensions: installation.extensions };
+
+  const profile = { data, extensions: path.join(scratch, 'extensions') };
+  const vsixFiles = [installation.vsix];
+  for (const folder of options.extensions) {
+    vsixFiles.push(path.join(scratch, `${path.basename(folder)}.vsix`));
+    await pack(vsixFiles.at(-1), folder);
+  }
+  installExtensions(installation, profile, vsixFiles);
+  return profile;
+}
+
+function environment(extra: Record<string, string | undefined>) {
+  const ours = /^(ANTHROPIC_|VITEST|VSCODE_|ELECTRON_|NODE_ENV$|NODE_OPTIONS$)/;
+  const inherited = Object.entries(process.env).filter(([name]) => !ours.test(name));
+  const entries = [...inherited, ...Object.entries(extra)];
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => !!entry[1]));
+}
+
+function writeWorkspace(scratch: string, folders: string[]) {
+  const file = path.join(scratch, 'test.code-workspace');
+  writeFileSync(file, JSON.stringify({ folders: folders.map((folder) => ({ path: folder })) }));
+  return file;
+}

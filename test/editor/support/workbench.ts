@@ -1,0 +1,162 @@
+import path from 'node:path';
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+import { vi } from 'vitest';
+import { ROOT } from '../../../scripts/setup/programs.js';
+
+export const THEMES = {
+  dark: { label: 'Dark Modern', className: 'vs-dark' },
+  light: { label: 'Light Modern', className: 'vs' },
+  contrast: { label: 'Dark High Contrast', className: 'hc-black' },
+};
+
+const PATIENCE_MS = 60_000;
+const SHOTS = process.env.BRIDLE_SHOTS;
+
+/** Retries `check` until it no longer throws. */
+export function eventually<Value>(check: () => Value | Promise<Value>): Promise<Value> {
+  return vi.waitFor(check, { timeout: PATIENCE_MS, interval: 50 });
+}
+
+/** A VS Code window, driven by clicks and keys. */
+export class Workbench {
+  readonly sidebar: FrameLocator;
+  readonly message: Locator;
+  readonly modal: Locator;
+  readonly statusBar: Locator;
+  readonly quickInput: Locator;
+  readonly diff: Locator;
+
+  constructor(readonly page: Page) {
+    page.setDefaultTimeout(PATIENCE_MS);
+    this.sidebar = page
+      .frameLocator('iframe.webview[src*="extensionId=bridle.bridle"][src*="purpose=webviewView"]')
+      .frameLocator('#active-frame');
+    this.message = this.sidebar.getByRole('textbox', { name: 'Message', exact: true });
+    this.modal = page.locator('.monaco-dialog-box');
+    this.statusBar = page.locator('.statusbar');
+    this.quickInput = page.locator('.quick-input-widget');
+    this.diff = page.locator('.monaco-diff-editor');
+  }
+
+  private get activityBarEntry() {
+    return this.page.locator('.activitybar a[aria-label^="Bridle"]');
+  }
+
+  async ready() {
+    await this.activityBarEntry.waitFor();
+  }
+
+  /** Shows Bridle's sidebar, and waits until it has drawn something. */
+  async openSidebar() {
+    const tab = this.page.locator('.activitybar li', { has: this.page.getByLabel(/^Bridle/) });
+    if ((await tab.getAttribute('aria-expanded')) !== 'true') await this.activityBarEntry.click();
+    await this.sidebar.getByText(/\w/).filter({ visible: true }).first().waitFor();
+  }
+
+  /** Types a message into the sidebar and presses Enter. */
+  async send(text: string) {
+    await this.message.fill(text);
+    await this.message.press('Enter');
+  }
+
+  /** Runs a command by its title in the palette, such as "Bridle: New Conversation". */
+  command(title: string) {
+    return this.search(`>${title}`, title);
+  }
+
+  async openFile(name: string) {
+    const base = path.basename(name);
+    await this.search(name, base);
+    await this.page.locator('.tab.active', { hasText: base }).waitFor();
+  }
+
+  /** Clicks an item of the open quick pick. */
+  async pick(label: string) {
+    await this.row(label).click();
+  }
+
+  /** Answers the input box whose title or prompt has this text. */
+  async enter(prompt: string, value: string) {
+    await this.quickInput.getByText(prompt).first().waitFor();
+    await this.quickInput.locator('.quick-input-box input').fill(value);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async answerModal(label: string) {
+    const dialog = await this.modal.elementHandle();
+    await this.modal.getByRole('button', { name: label }).click();
+    // This very dialog: the next one may take its place at once.
+    await dialog?.waitForElementState('hidden');
+  }
+
+  notification(text: string | RegExp) {
+    return this.page.locator('.notification-toast', { hasText: text });
+  }
+
+  /** A button in the title bar of an editor. */
+  titleButton(label: string) {
+    return this.page.locator(`.editor-actions a[aria-label^="${label}"]`);
+  }
+
+  async setTheme(theme: keyof typeof THEMES) {
+    const { label, className } = THEMES[theme];
+    const themed = this.page.locator(`.monaco-workbench.${className}`);
+    if (await themed.isVisible()) return;
+    await this.command('Preferences: Color Theme');
+    await this.quickInput.getByPlaceholder(/Select Color Theme/).fill(label);
+    await this.pick(label);
+    await themed.waitFor();
+    await this.quickInput.waitFor({ state: 'hidden' });
+  }
+
+  /** Saves NAME.png in the folder `BRIDLE_SHOTS`, or else in test-results. */
+  async screenshot(name: string) {
+    const folder = SHOTS ?? path.join(ROOT, 'test-results');
+    await this.page.screenshot({ path: path.join(folder, `${name}.png`) });
+  }
+
+  /** Saves the screen in all three themes, if `BRIDLE_SHOTS` asks for pictures. Not for modals. */
+  async screenshotThemes(name: string) {
+    if (!SHOTS) return;
+    for (const theme of ['light', 'contrast', 'dark'] as const) {
+      await this.setTheme(theme);
+      await this.screenshot(`${name}-${theme}`);
+    }
+  }
+
+  async reload() {
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
+    await this.ready();
+  }
+
+  /** Grants Workspace Trust to a window that started with `trusted: false`. */
+  async trust() {
+    await this.command('Workspaces: Manage Workspace Trust');
+    await this.page
+      .getByRole('button', { name: /^Trust/ })
+      .first()
+      .click();
+    await this.statusBar.getByText('Restricted Mode').waitFor({ state: 'hidden' });
+  }
+
+  private row(label: string) {
+    const exact = new RegExp(`^\\s*${label.replace(/[^\w\s]/g, '\\$&')}\\s*$`);
+    const name = this.page.locator('.label-name', { hasText: exact });
+    return this.quickInput.locator('.monaco-list-row', { has: name }).first();
+  }
+
+  /** An open palette never learns of commands that register later, so a miss opens it anew. */
+  private async search(query: string, label: string) {
+    const input = this.quickInput.locator('.quick-input-box input');
+    const row = this.row(label);
+    await eventually(async () => {
+      if (await input.isVisible()) await input.press('Escape', { timeout: 5000 });
+      await this.page.keyboard.press('F1');
+      await input.fill(query, { timeout: 5000 });
+      await row.waitFor({ timeout: 5000 });
+    });
+    await row.click();
+  }
+}
