@@ -9,7 +9,12 @@ export default defineConfig({
     projects: [
       project('unit', { testTimeout: 60_000, hookTimeout: 60_000 }),
       project('scenarios', { testTimeout: 120_000, hookTimeout: 120_000 }),
-      project('editor', { testTimeout: 180_000, hookTimeout: 180_000, fileParallelism: false }),
+      project('editor', {
+        testTimeout: 180_000,
+        hookTimeout: 180_000,
+        fileParallelism: false,
+        globalSetup: 'test/editor/support/global-setup.ts',
+      }),
     ],
   },
 });

@@ -11,7 +11,7 @@ const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'war
 /** Extension and CLI share chunks, and each `import()` is a chunk that loads on first use. */
 const node = {
   ...common,
-  entryPoints: { cli: 'src/cli/main.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', extension: 'src/extension.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
