@@ -7,13 +7,20 @@ import { onTestFinished, vi } from 'vitest';
 export type Files = Record<string, string | Buffer>;
 export type Project = ReturnType<typeof createProject>;
 
+interface ProjectOptions {
+  git?: boolean;
+  /** `afterAll`, for a project that is made at the top of a file and shared by its tests. */
+  cleanUp?: (remove: () => void) => void;
+}
+
 /**
  * A project in a temp folder, with its own user folder and BRIDLE_HOME, removed after the test.
  * The same variables are set in this process, so that no test reads the developer's own settings.
  */
-export function createProject(files: Files = {}, { git: withGit = true } = {}) {
+export function createProject(files: Files = {}, options: ProjectOptions = {}) {
+  const { git: withGit = true, cleanUp = onTestFinished } = options;
   const base = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'bridle-')));
-  onTestFinished(() => {
+  cleanUp(() => {
     vi.unstubAllEnvs();
     fs.rmSync(base, { recursive: true, force: true, maxRetries: 5 });
   });
