@@ -1,0 +1,195 @@
+import * as z from 'zod';
+import type { Card, CardAction, FileDiff, Status } from './core/cards';
+import { IMAGE_TYPES } from './core/messages';
+
+// What the extension host and the sidebar say to each other. The webview imports only types.
+
+export type { Card, CardAction, CardRow, FileDiff, Status } from './core/cards';
+
+export interface UserItem {
+  kind: 'user';
+  text: string;
+  attachments: string[];
+  /** The message's place in the log. A command that never reached the model has none. */
+  seq?: number;
+}
+
+export interface CallItem {
+  kind: 'call';
+  id: string;
+  name: string;
+  status: Status;
+  /** What the call is about: a path, a command, a pattern. */
+  subject?: string;
+  link?: { path: string; line?: number };
+  /** The whole input, where the subject does not say it all. */
+  input?: string;
+  summary?: string;
+  output?: string;
+  diffs?: FileDiff[];
+}
+
+export interface NoticeItem {
+  kind: 'notice';
+  level: 'info' | 'warning' | 'error';
+  text: string;
+  icon?: string;
+  /** Next steps, offered while the notice is the last item. */
+  actions?: CardAction[];
+}
+
+/** One entry of a transcript. */
+export type Item =
+  | UserItem
+  | CallItem
+  | NoticeItem
+  | { kind: 'text'; text: string }
+  /** Folded text: the model's thinking, or what a feature told the model. */
+  | { kind: 'aside'; title: string; text: string }
+  | { kind: 'card'; card: Card }
+  /** The place of child agents that have no call or card in the transcript. */
+  | { kind: 'anchor'; id: string };
+
+export interface ChildView {
+  /** Also the id of the thread that holds its steps. */
+  id: string;
+  name: string;
+  anchor: string;
+  costUsd: number;
+  running: boolean;
+}
+
+interface PromptBase {
+  id: string;
+  title: string;
+  /** The child agent that asks, if it is not the conversation's own. */
+  asker?: string;
+  reason?: string;
+  callId?: string;
+}
+
+export interface QuestionView extends PromptBase {
+  kind: 'question';
+  subject?: string;
+  markdown?: string;
+  choices: { id: string; label: string; detail?: string; refuses?: boolean }[];
+}
+
+export interface ProposalView extends PromptBase {
+  kind: 'proposal';
+  files: { label: string; note?: string; diff: FileDiff }[];
+}
+
+export type PromptView = QuestionView | ProposalView;
+
+/** An entry of a menu. `icon` is a codicon name, here and elsewhere. */
+export interface Option {
+  value: string;
+  label: string;
+  detail?: string;
+  icon?: string;
+}
+
+/** Something that will go with the next message. */
+export interface Chip {
+  id: string;
+  label: string;
+  icon: string;
+  /** A `data:` URL. */
+  image?: string;
+}
+
+export interface HistoryEntry {
+  id: string;
+  title: string;
+  updated: number;
+  /** The passage that matched the search, if the title did not. */
+  excerpt?: string;
+  state?: 'current' | 'working' | 'waiting';
+}
+
+export interface Meter {
+  contextTokens: number;
+  contextWindow: number;
+  costUsd: number;
+}
+
+/** All that the sidebar shows, except transcripts and live text. Only changed keys are sent. */
+export interface ViewState {
+  screen: 'loading' | 'welcome' | 'chat' | 'history';
+  /** Why there is no conversation, and what to do about it. */
+  problem: NoticeItem | null;
+  /** The conversation in view, which is also the id of its thread. */
+  conversation: string | null;
+  busy: boolean;
+  /** Messages that have not entered yet. Those with an id can be withdrawn. */
+  queued: { id?: string; text: string }[];
+  prompts: PromptView[];
+  pinned: Card[];
+  children: ChildView[];
+  chips: Chip[];
+  messageButtons: Option[];
+  mode: string;
+  modes: Option[];
+  model: string | null;
+  models: Option[];
+  meter: Meter | null;
+  suggestions: { query: string; options: Option[] } | null;
+  history: HistoryEntry[] | null;
+}
+
+/** Text that is still arriving: a thread's reply or thinking, or the output of a call or card. */
+export type LiveKey = `${'text' | 'thinking' | 'output'}:${string}`;
+
+/** The sidebar gets these in batches, and draws once for each batch. */
+export type Update =
+  | { type: 'state'; state: Partial<ViewState> }
+  /** Voids all threads and live text. */
+  | { type: 'reset' }
+  /** Some of a thread's items, by index. The sidebar asks for others as they come into view. */
+  | { type: 'items'; thread: string; length: number; items: [number, Item][] }
+  /** Keeps the first `keep` characters of a live text, and adds `text`. */
+  | { type: 'live'; key: LiveKey; keep: number; text: string }
+  | { type: 'draft'; text: string; keepTyped?: boolean }
+  | { type: 'focus' }
+  /** For screen readers. */
+  | { type: 'announce'; text: string };
+
+const id = z.string();
+const reason = z.string().optional();
+const message = <Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> =>
+  z.object({ type: z.literal(type), ...shape });
+
+export const viewMessage = z.discriminatedUnion('type', [
+  message('ready', {}),
+  message('needItems', { thread: id, from: z.int().min(0), to: z.int() }),
+  message('typing', {}),
+  message('send', { text: z.string() }),
+  message('stop', { child: id.optional() }),
+  message('withdraw', { id }),
+  /** `query` starts with `@` or `/`. */
+  message('suggest', { query: z.string() }),
+  message('attachImage', { name: z.string(), mediaType: z.enum(IMAGE_TYPES), data: z.base64() }),
+  message('imageFailed', { name: z.string() }),
+  message('removeChip', { id }),
+  message('answer', { id, choice: z.string(), reason }),
+  message('settle', { id, accept: z.boolean(), reason }),
+  message('act', { action: z.string(), args: z.array(z.string()).optional() }),
+  message('messageButton', { id, seq: z.int() }),
+  message('open', { path: z.string(), line: z.number().optional() }),
+  message('copy', { text: z.string() }),
+  message('setMode', { mode: z.string() }),
+  message('listModels', {}),
+  message('setModel', { id }),
+  message('searchHistory', { query: z.string() }),
+  message('closeHistory', {}),
+  message('resume', { id }),
+  message('rename', { id, title: z.string().trim().min(1) }),
+  message('delete', { id, title: z.string() }),
+]);
+
+export type ViewMessage = z.infer<typeof viewMessage>;
+export type MessageOf<Type extends ViewMessage['type']> = Extract<ViewMessage, { type: Type }>;

@@ -1,0 +1,73 @@
+import type { VNode } from 'preact';
+import type { Card, CardRow } from '../../src/protocol';
+import { Markdown } from '../markdown/markdown';
+import { useFold } from '../store';
+import { Children } from '../transcript/children';
+import { FoldLine } from '../ui/fold';
+import { StatusIcon } from '../ui/icon';
+import { useLimit } from '../ui/limit';
+import { Buttons, InlineActions } from './actions';
+import { LiveOutput } from './output';
+import { Row } from './row';
+
+const FIRST_ROWS = 30;
+
+/** Whatever a feature shows: in the transcript, or pinned above the input. */
+export function CardView({ card }: { card: Card }): VNode {
+  const { id, title, detail, markdown, rows = [], images = [], actions = [] } = card;
+  const [open, toggle] = useFold(`card:${id}`, !card.folded);
+  const hasBody = Boolean(markdown) || rows.length > 0 || images.length > 0;
+  // A lone small action, such as Stop or Skip, needs no line of its own.
+  const inHead = !hasBody && actions.length === 1 && !actions[0]?.primary;
+  const folds = hasBody || (card.folded && !inHead && actions.length > 0);
+  const showsBody = open || !folds;
+
+  return (
+    <div class={`card card-${card.status ?? 'plain'}`} role="group" aria-label={title}>
+      <FoldLine
+        open={open}
+        onToggle={folds ? toggle : undefined}
+        after={inHead && <InlineActions actions={actions} />}
+      >
+        <StatusIcon status={card.status} icon={card.icon} />
+        <span class="words">
+          <span class="title">{title}</span> {detail && <span class="detail">{detail}</span>}
+        </span>
+      </FoldLine>
+      {showsBody && (
+        <div class="card-body">
+          {markdown && <Markdown text={markdown} />}
+          {rows.length > 0 && <Rows cardId={id} rows={rows} />}
+          {images.map((image, index) => (
+            <img key={index} src={image} alt={`Image ${index + 1} of ${title}`} />
+          ))}
+          <LiveOutput id={id} />
+          <Children anchor={id} />
+        </div>
+      )}
+      {showsBody && !inHead && <Buttons actions={actions} />}
+    </div>
+  );
+}
+
+function Rows({ cardId, rows }: { cardId: string; rows: CardRow[] }): VNode {
+  const [limit, more] = useLimit(rows.length, FIRST_ROWS, 'rows');
+  // A row keeps its fold and its focus when others come and go, so it is not known by its index.
+  const seen = new Map<string, number>();
+  const idOf = (row: CardRow): string => {
+    const name = row.diff?.path ?? row.label;
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    return `row:${cardId}:${name}:${seen.get(name)}`;
+  };
+  return (
+    <>
+      <ul class="rows">
+        {rows.slice(0, limit).map((row) => {
+          const id = idOf(row);
+          return <Row key={id} id={id} row={row} />;
+        })}
+      </ul>
+      {more}
+    </>
+  );
+}
