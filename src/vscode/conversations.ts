@@ -31,6 +31,7 @@ export class OpenConversations implements Conversations {
   private readonly guests = new WeakSet<Conversation>();
   /** They were opened before the window's folders or trust changed. */
   private readonly outdated = new WeakSet<Conversation>();
+  private isClosed = false;
   private queue: Promise<unknown> = Promise.resolve();
   readonly onDidChange: vscode.Event<void> = eventOf(this.changed);
 
@@ -113,15 +114,16 @@ export class OpenConversations implements Conversations {
 
   /** Closes what is idle out of view, and sees to it that an up-to-date conversation is in view. */
   settle(): void {
+    if (this.isClosed) return;
     // A failure is shown as `problem`.
     this.inTurn(() => this.releaseIdle())
-      .then(() => this.current ?? this.ready())
+      .then(() => (this.current || this.isClosed ? undefined : this.ready()))
       .catch(() => undefined);
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await this.queue;
-    this.queue = new Promise(() => undefined);
     await Promise.allSettled(this.opened.map((conversation) => conversation.close()));
   }
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { App, Prompt, QuestionPrompt } from '../app';
-import { headline, isInForeground } from './prompt';
+import { fitsModal, headline, isInForeground } from './prompt';
 
 const QUIET_MS = 1500;
 
@@ -66,13 +66,6 @@ async function raise(app: App, prompt: QuestionPrompt): Promise<void> {
     later,
   );
   if (pressed?.choice) app.prompts.answer(prompt.id, { choice: pressed.choice });
-}
-
-/** A system dialog does not scroll, and nobody should approve what they could not read. */
-function fitsModal(prompt: Prompt): prompt is QuestionPrompt {
-  if (prompt.kind !== 'question' || prompt.question.markdown) return false;
-  const { subject = '' } = prompt.question;
-  return subject.length <= 1500 && subject.split('\n').length <= 25;
 }
 
 function modalsAreOn(): boolean {

@@ -1,0 +1,97 @@
+import { describe, expect, test } from 'vitest';
+import { fitsModal, headline, isInForeground } from '../../../src/vscode/prompts/prompt';
+import { PromptStore } from '../../../src/vscode/prompts/store';
+
+const choices = [
+  { id: 'once', label: 'Allow once' },
+  { id: 'deny', label: 'Deny', refuses: true },
+];
+const question = { title: 'Run a command?', subject: 'npm test', choices };
+const edit = (after: string) => ({ path: '/a', before: undefined, after: Buffer.from(after) });
+
+const main = { id: 'main' };
+const childOf = (parent: object, name: string, background = false) => ({
+  id: name,
+  child: { parent, name, background },
+});
+const runOf = (agent: any, signal = new AbortController().signal) => ({ agent, signal });
+
+function promptOf(agent: object, more = {}) {
+  const store = new PromptStore();
+  void store.ask({ ...question, ...more }, runOf(agent));
+  return store.pending[0];
+}
+
+describe('the prompt store', () => {
+  test('a late answer touches neither its own question nor the next one', async () => {
+    const store = new PromptStore();
+    const first = store.ask(question, runOf(main));
+    const [{ id }] = store.pending;
+    store.answer(id, { choice: 'deny', reason: 'Not now' });
+    void store.ask(question, runOf(main));
+    store.answer(id, { choice: 'once' });
+
+    expect(await first).toEqual({ choice: 'deny', reason: 'Not now' });
+    expect(store.pending).toHaveLength(1);
+  });
+
+  test('only one of its own choices answers a question', () => {
+    const store = new PromptStore();
+    void store.ask(question, runOf(main));
+    const [{ id }] = store.pending;
+    store.answer(id, { choice: 'always' });
+    store.settle(id, { accepted: [] });
+    expect(store.pending).toHaveLength(1);
+  });
+
+  test('Stop withdraws a prompt, and a stopped run raises none', async () => {
+    const store = new PromptStore();
+    const counts: number[] = [];
+    store.onDidChange(() => counts.push(store.pending.length));
+    const controller = new AbortController();
+    const asked = store.ask(question, runOf(main, controller.signal));
+    controller.abort();
+
+    expect(await asked).toBeUndefined();
+    expect(await store.ask(question, runOf(main, controller.signal))).toBeUndefined();
+    expect(counts).toEqual([1, 0]);
+  });
+
+  test('a revised proposal stays pending, with the original beside the revision', async () => {
+    const store = new PromptStore();
+    const proposal = { callId: 'call', edits: [edit('proposed')], reason: 'Ask first' };
+    const reviewed = store.review(proposal, runOf(main));
+    const [{ id }] = store.pending;
+    store.revise(id, [edit('revised')]);
+    expect(store.pending).toMatchObject([{ id, proposal, edits: [edit('revised')] }]);
+
+    store.settle(id, { accepted: [edit('revised')] });
+    expect(await reviewed).toEqual({ accepted: [edit('revised')] });
+  });
+});
+
+describe('what may interrupt the user', () => {
+  test('the conversation in view and its subagents may', () => {
+    const prompt = promptOf(childOf(main, 'explorer'));
+    expect(isInForeground(prompt, 'main')).toBe(true);
+    expect(isInForeground(prompt, 'another')).toBe(false);
+    expect(headline(prompt)).toBe('explorer: Run a command?');
+  });
+
+  test('a background agent may not, nor any agent below it', () => {
+    const background = childOf(main, 'nightly', true);
+    expect(isInForeground(promptOf(background), 'main')).toBe(false);
+    expect(isInForeground(promptOf(childOf(background, 'explorer')), 'main')).toBe(false);
+  });
+
+  test.each([
+    ['a short script', { subject: 'cd src\n\tls ü' }, true],
+    ['a plan', { markdown: '# Plan' }, false],
+    ['a command of many lines', { subject: 'true\n'.repeat(40) }, false],
+    ['a very long command', { subject: 'x'.repeat(2000) }, false],
+    ['a command with a direction mark', { subject: 'echo \u202eab' }, false],
+    ['a command with a carriage return', { subject: 'echo a\recho b' }, false],
+  ])('whether a modal can show %s', (_name, more, fits) => {
+    expect(fitsModal(promptOf(main, more))).toBe(fits);
+  });
+});
