@@ -45,7 +45,10 @@ export class Presenter {
 
   /** A view has loaded, or loaded again, and knows nothing yet. */
   connect(post: (batch: Update[]) => PromiseLike<unknown>): void {
-    const outbox = new Outbox(() => (this.outbox === outbox ? this.collect(outbox) : []), post);
+    const outbox: Outbox = new Outbox(
+      () => (this.outbox === outbox ? this.collect(outbox) : []),
+      post,
+    );
     this.outbox = outbox;
     this.shown = undefined;
     this.refresh();
