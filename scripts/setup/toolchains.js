@@ -4,7 +4,7 @@ import { CACHE, findProgram, run, WINDOWS } from './programs.js';
 
 // The real programs that tests run. To add one, add a line: program name, then its package.
 const LINUX_PACKAGES = { bwrap: 'bubblewrap', socat: 'socat' };
-const PYTHON_PACKAGES = { pytest: 'pytest', ruff: 'ruff' };
+const PYTHON_PACKAGES = { pytest: 'pytest==9.2.0', ruff: 'ruff==0.17.8' };
 
 const VENV = path.join(CACHE, 'python');
 const VENV_PROGRAMS = path.join(VENV, WINDOWS ? 'Scripts' : 'bin');

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { App, Chat } from './app';
+import { createChat } from './chat';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
 import { createHostServices, windowHost } from './host';
@@ -63,15 +64,4 @@ function keepUp(conversations: OpenConversations, models: SelectedModel): vscode
       if (conversations.problem) conversations.settle();
     }),
   );
-}
-
-/** An empty view, until the sidebar takes its place. */
-function createChat(_app: App): Chat {
-  const nothing = (): vscode.Disposable => vscode.Disposable.from();
-  return {
-    ...{ attach: nothing, setDraft: nothing, dispose: nothing, onDidType: nothing },
-    ...{ registerAction: nothing, registerMessageButton: nothing },
-    resolveWebviewView: (view) => void (view.webview.html = `<p>${_app.output.name}</p>`),
-    reveal: async () => vscode.commands.executeCommand('bridle.chat.focus'),
-  };
 }
