@@ -1,24 +1,69 @@
 import type { Agent } from '../core/agent';
 import type { Feature } from '../core/feature';
 import type { Guard } from '../core/guard';
-import type { Changes } from './types';
+import { JournalCheckpoints } from './checkpoints';
+import { callWatching } from './feature';
+import { CARD_ID, changesCard } from './review/card';
+import { ReviewedChanges } from './review/change-set';
+import { Tracker } from './tracker';
+import { DiskTrees } from './trees';
+import type { Changes, ReviewTarget } from './types';
 import { FileWriter } from './writer';
 
 export type { Changes } from './types';
 
-export function createChanges({
-  guard,
-}: {
-  agent: Agent;
-  guard: Guard;
-}): Pick<Changes, 'writer' | 'feature' | 'childFeature'> {
-  const writer = new FileWriter(guard, {
-    exclusive: (work) => work(),
-    record: () => Promise.resolve(),
+export function createChanges({ agent, guard }: { agent: Agent; guard: Guard }): Changes {
+  const tracker = new Tracker(agent, guard);
+  const { watcher } = tracker;
+  const writer = new FileWriter(guard, tracker);
+  const set = new ReviewedChanges(tracker);
+  const childFeature = callWatching(watcher, writer);
+
+  set.changed.on(() => {
+    const { files } = set;
+    if (files.length === 0) agent.unpin(CARD_ID);
+    else agent.pin(changesCard(files, (path) => tracker.nameOf(path)));
   });
+
   const feature: Feature = {
-    name: 'changes',
-    afterTool: (result, context) => writer.noticeFormatting(result, context),
+    ...childFeature,
+    actions: {
+      'changes.accept': (...args) => set.accept(targetOf(args)),
+      'changes.reject': (...args) => set.reject(targetOf(args)),
+      'changes.comment': (path = '', hunk, text = '') => set.comment({ path, hunk }, text),
+    },
+    open: () => set.open(),
+    // What earlier commands did is logged before the message, which is the turn's checkpoint.
+    async onInput({ source }) {
+      if (source !== 'user') return;
+      if (tracker.journal.paths.length > 0 || watcher.started) await set.refresh();
+      else set.updateSoon([]);
+      watcher.expectEdits();
+    },
+    // The first checkpoint is taken while the model answers.
+    beforeRequest() {
+      void watcher.prepare();
+    },
+    afterRun: () => (watcher.started ? set.refresh() : undefined),
+    async close() {
+      await set.close().finally(() => tracker.close());
+    },
   };
-  return { writer, feature, childFeature: feature };
+
+  return {
+    writer,
+    feature,
+    childFeature,
+    set,
+    trees: new DiskTrees(tracker),
+    checkpoints: new JournalCheckpoints(tracker, set),
+    async attribute(work) {
+      const end = await watcher.begin(false);
+      return work().finally(end);
+    },
+  };
+}
+
+function targetOf([path, hunk]: string[]): ReviewTarget | undefined {
+  return path === undefined ? undefined : { path, hunk };
 }

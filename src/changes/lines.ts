@@ -42,6 +42,14 @@ export function shown(line: string): string {
   return text.replace(/^\uFEFF|\r?\n$/g, '');
 }
 
+/** Whether one text is probably the other, renamed and edited. */
+export function shareMostLines(a: Buffer | undefined, b: Buffer | undefined): boolean {
+  if (isBinary(a) || isBinary(b)) return false;
+  const [old, next] = [new Set(linesOf(a).lines), new Set(linesOf(b).lines)];
+  const shared = [...next].filter((line) => old.has(line)).length;
+  return shared * 2 > Math.max(old.size, next.size);
+}
+
 function withBomInLine({ bom, lines }: Lines): Lines {
   return { bom: '', lines: bom ? [bom + (lines[0] ?? ''), ...lines.slice(1)] : lines };
 }

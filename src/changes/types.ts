@@ -48,6 +48,8 @@ export interface Trees {
   snapshot(): Promise<TreeId>;
   diff(from: TreeId, to: TreeId): Promise<TreeChange[]>;
   read(tree: TreeId, path: string): Promise<Buffer | undefined>;
+  /** The files of the workspace folder `root`, relative to it and with forward slashes. */
+  list(tree: TreeId, root: string): Promise<string[]>;
   /** Writes what `tree` holds of the workspace folder `root` into the empty folder `target`. */
   export(tree: TreeId, root: string, target: string): Promise<void>;
   /** The files on disk now, less what the agent changed since `mark`: the user's edits stay. */

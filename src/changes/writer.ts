@@ -10,9 +10,11 @@ import { WriteReport, type Fate } from './write-report';
 /** Keeps track of what the writer does. */
 export interface Recorder {
   /** Runs `work` while nothing else of this conversation reads or moves its files. */
-  exclusive<Value>(work: () => Promise<Value>): Promise<Value>;
+  exclusive<Value>(paths: string[], work: () => Promise<Value>): Promise<Value>;
   /** Saves both versions. A `reviewed` edit can be restored, but is not offered for review. */
-  record(edit: FileEdit, reviewed: boolean): Promise<void>;
+  record(edit: FileEdit, reviewed: boolean): void;
+  /** Records a change that something else made to a file just written, unless a scan did. */
+  changedSince(edit: FileEdit, reviewed: boolean): Promise<void>;
 }
 
 export class FileWriter implements Writer {
@@ -45,7 +47,8 @@ export class FileWriter implements Writer {
       if (!review) return refusal(`Not written: nobody could approve it. ${ask.reason}`, true);
     }
     const fates = edits.map((proposed) => fateOf(proposed, review));
-    const stale = await this.recorder.exclusive(() => this.write(fates, !!ask, context));
+    const paths = edits.map((edit) => edit.path);
+    const stale = await this.recorder.exclusive(paths, () => this.write(fates, !!ask, context));
     if (stale) return stale;
     const result = await this.report(context).result(fates, review.reason);
     return { result, written: fates.flatMap((fate) => fate.written ?? []) };
@@ -58,7 +61,7 @@ export class FileWriter implements Writer {
       const { documents } = context.agent.host;
       const edit = { path, before, after: await documents.read(path) };
       if (sameBytes(before, edit.after) || documents.unsaved().includes(path)) continue;
-      await this.recorder.exclusive(() => this.recorder.record(edit, reviewed));
+      await this.recorder.changedSince(edit, reviewed);
       text += `\n${await this.report(context).reformatted(edit)}`;
     }
     return { ...result, text };
@@ -91,16 +94,16 @@ export class FileWriter implements Writer {
   private async writeOne(edit: FileEdit, reviewed: boolean, run: ToolContext): Promise<FileEdit> {
     const { documents } = run.agent.host;
     // Recorded first, so that no crash leaves a change without its way back.
-    await this.recorder.record(edit, reviewed);
+    this.recorder.record(edit, reviewed);
     try {
       await documents.write(edit.path, edit.after, run);
     } catch (error) {
-      await this.recorder.record({ ...edit, before: edit.after, after: edit.before }, reviewed);
+      this.recorder.record({ ...edit, before: edit.after, after: edit.before }, reviewed);
       throw error;
     }
     const after = await documents.read(edit.path);
     if (!sameBytes(edit.after, after) && !documents.unsaved().includes(edit.path)) {
-      await this.recorder.record({ ...edit, before: edit.after, after }, reviewed);
+      this.recorder.record({ ...edit, before: edit.after, after }, reviewed);
     }
     return { ...edit, after };
   }

@@ -1,0 +1,67 @@
+import { CopyGoneError, sameContent, type Content } from '../copies';
+import { gapsRecord } from '../disk/watcher';
+import type { Journal } from '../journal';
+import { pause } from '../spans';
+import type { Tracker } from '../tracker';
+import type { RestorePlan, RestoreStep } from '../types';
+
+export interface Write {
+  step: RestoreStep;
+  now: Content | undefined;
+  target: Content | undefined;
+}
+
+const EDITED_SINCE = 'The agent’s lines in it were edited since.';
+const HEAD_MOVED = 'HEAD has moved since, by a commit, pull or checkout.';
+const ALWAYS_LEFT_OUT =
+  'Changes that commands made to ignored files, or outside the workspace, stay.';
+
+/** The file without the moves since `point`. Edits of others stay, unless there is a conflict. */
+export async function earlierContent(
+  journal: Journal,
+  path: string,
+  point: number,
+  now: Content | undefined,
+): Promise<{ content: Content | undefined; conflict?: string }> {
+  const moves = journal.movesSince(path, point);
+  const folded = await journal.fold({ path }, moves);
+  const { content, overlaps, doubt } = await journal.baselineFor(folded, now);
+  if (!overlaps || sameContent(content, now)) return { content, conflict: doubt };
+  return { content: journal.copies.load(moves[0]?.before), conflict: doubt ?? EDITED_SINCE };
+}
+
+/** Call it within the queue. Deletions come first, since they may make room for a folder. */
+export async function planWrites(
+  tracker: Tracker,
+  point: number,
+): Promise<Omit<RestorePlan, 'steps'> & { writes: Write[] }> {
+  const { journal, agent } = tracker;
+  const headMoved = tracker.heads.movedSince(point);
+  const unsaved = agent.host.documents.unsaved();
+  const notCovered = [ALWAYS_LEFT_OUT, ...gapsSince(tracker, point)];
+  const writes: Write[] = [];
+  for (const path of journal.paths.sort()) {
+    await pause();
+    if (journal.movesSince(path, point).length === 0) continue;
+    const name = tracker.nameOf(path);
+    if (unsaved.includes(path)) notCovered.push(`${name} has unsaved typing: save it afterwards.`);
+    try {
+      const now = await tracker.read(path);
+      const { content: target, ...earlier } = await earlierContent(journal, path, point, now);
+      if (sameContent(now, target)) continue;
+      const action = !target ? 'delete' : now ? 'revert' : 'recreate';
+      const conflict = earlier.conflict ?? (headMoved(path) ? HEAD_MOVED : undefined);
+      writes.push({ step: { path, action, ...(conflict && { conflict }) }, now, target });
+    } catch (error) {
+      if (!(error instanceof CopyGoneError)) throw error;
+      notCovered.push(`${name}: ${error.message}`);
+    }
+  }
+  return { writes: writes.sort((a, b) => Number(!b.target) - Number(!a.target)), notCovered };
+}
+
+function gapsSince({ agent }: Tracker, point: number): Set<string> {
+  const { events } = agent.log;
+  const then = gapsRecord.last(events.filter(({ seq }) => seq < point)) ?? [];
+  return new Set([...then, ...gapsRecord.all(events.filter(({ seq }) => seq >= point)).flat()]);
+}

@@ -1,0 +1,146 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { isInside } from '../../system/paths';
+import type { Version } from '../copies';
+import { entryAt } from '../files';
+import { pause } from '../spans';
+import { LARGE_FOLDER, MAX_FILE_BYTES, MAX_NEW_BYTES, MAX_NEW_FILES } from './limits';
+import { copyBorrowed, seedFromRepository } from './seed';
+import { Shadow } from './shadow';
+import { copyIndex } from './store';
+
+export interface Listing {
+  /** Paths that may differ from the index, and can be saved. */
+  files: string[];
+  bytes: number;
+  /** Too large, or not readable. */
+  skipped: string[];
+  /** There were too many new files, so none of them is in `files`. */
+  overflowed: boolean;
+}
+
+/** One workspace folder as it was when its index was last brought up to date. */
+export class Folder {
+  private versions = new Map<string, Version>();
+  private unlisted: string[] = [];
+  private listedBefore = false;
+  private borrows = false;
+  /** Settles when no blob depends on the user's repository any more, or none ever will be copied. */
+  copied: Promise<void> = Promise.resolve();
+
+  constructor(readonly shadow: Shadow) {}
+
+  get large(): boolean {
+    return this.versions.size >= LARGE_FOLDER;
+  }
+
+  /** Starts from the index that an earlier conversation left, or else from the user's. */
+  async start(): Promise<void> {
+    if (await copyIndex(this.sharedIndex, this.shadow.place.index)) return this.readIndex();
+    const seed = await seedFromRepository(this.shadow);
+    if (!seed) return;
+    this.versions = seed.versions;
+    this.unlisted = seed.unusable;
+    this.borrows = true;
+    if (seed.bytes > MAX_NEW_BYTES) return;
+    this.copied = copyBorrowed(this.shadow, seed)
+      .then(() => {
+        this.borrows = false;
+        return this.share();
+      })
+      // Borrowing still works, and the next conversation tries again.
+      .catch(() => undefined);
+  }
+
+  async readIndex(): Promise<void> {
+    const listing = await this.shadow.git(['ls-files', '--stage', '-z']);
+    const versions = new Map<string, Version>();
+    for (const [, version = '', name = ''] of listing.matchAll(/(\S+ \S+) \d\t([^\0]*)\0/gy)) {
+      if (!name.endsWith('/.bridle-absent')) versions.set(name, version);
+      if (versions.size % 2048 === 0) await pause();
+    }
+    this.versions = versions;
+  }
+
+  holds(file: string): boolean {
+    return isInside(this.shadow.place.root, file);
+  }
+
+  versionOf(file: string): Version | undefined {
+    return this.versions.get(this.shadow.nameOf(file));
+  }
+
+  /** Whether files that git tracks are missing from the index. */
+  get incomplete(): boolean {
+    return this.unlisted.length > 0;
+  }
+
+  async list(): Promise<Listing> {
+    const differing = await this.shadow.differing(this.large || !this.listedBefore);
+    this.listedBefore = true;
+    const names = new Set([...differing, ...this.unlisted]);
+    const fresh: string[] = [];
+    const listing: Listing = { files: [], bytes: 0, skipped: [], overflowed: false };
+    let newBytes = 0;
+    for (const name of names) {
+      await pause();
+      const isNew = !this.versions.has(name);
+      if (isNew && listing.overflowed) continue;
+      const file = this.shadow.pathOf(name);
+      const size = savableSize(file);
+      if (size === undefined) listing.skipped.push(file);
+      else (isNew ? fresh : listing.files).push(file);
+      listing.bytes += size ?? 0;
+      if (isNew) newBytes += size ?? 0;
+      listing.overflowed = newBytes > MAX_NEW_BYTES || fresh.length > MAX_NEW_FILES;
+    }
+    return listing.overflowed ? listing : { ...listing, files: listing.files.concat(fresh) };
+  }
+
+  /** Brings the index up to date for these files. */
+  async absorb(files: string[]): Promise<void> {
+    await stage(this.shadow, files);
+    await this.readIndex();
+    this.unlisted = [];
+    await this.share();
+  }
+
+  private async share(): Promise<void> {
+    if (this.borrows || this.incomplete) return;
+    await copyIndex(this.shadow.place.index, this.sharedIndex);
+  }
+
+  private get sharedIndex(): string {
+    return path.join(
+      this.shadow.place.store,
+      indexName(`${this.shadow.top}\0${this.shadow.prefix}`),
+    );
+  }
+}
+
+export function indexName(key: string): string {
+  return `index-${createHash('sha1').update(key).digest('hex').slice(0, 12)}`;
+}
+
+/** Makes the index match the disk. Gone files go first: a folder or link may have their place. */
+export async function stage(shadow: Shadow, files: string[]): Promise<void> {
+  const [present, gone]: [string[], string[]] = [[], []];
+  for (const file of files) {
+    await pause();
+    (entryAt(file) ? present : gone).push(shadow.nameOf(file));
+  }
+  await shadow.set(gone.map((name) => [name, undefined]));
+  await shadow.add(present);
+}
+
+/** 0 for a file that is gone, and `undefined` for one of which no copy can be kept. */
+export function savableSize(file: string): number | undefined {
+  try {
+    const stats = entryAt(file);
+    if (stats?.isFile()) fs.accessSync(file, fs.constants.R_OK);
+    return stats && stats.size > MAX_FILE_BYTES ? undefined : (stats?.size ?? 0);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Feature } from '../core/feature';
+import type { ToolContext } from '../core/tool';
+import { untilAborted } from '../system/abort';
+import type { Watcher } from './disk/watcher';
+import type { FileWriter } from './writer';
+
+/** Makes what an agent's tool calls do part of the changes. A child in the same folders has it too. */
+export function callWatching(watcher: Watcher, writer: FileWriter): Feature {
+  return {
+    name: 'changes',
+    async beforeTool(context) {
+      if (!mayChangeFilesUnseen(context)) return;
+      const { agent, call, signal } = context;
+      const beginning = watcher.begin(/git/i.test(JSON.stringify(call.input)));
+      // The result is logged after every hook, and also when a later feature refuses the call.
+      const unsubscribe = agent.log.appended.on((event) => {
+        if (event.type !== 'stop' && (event.type !== 'result' || event.callId !== call.id)) return;
+        unsubscribe();
+        beginning.then((end) => end()).catch(() => undefined);
+      });
+      await untilAborted(beginning, signal);
+    },
+    afterTool: (result, context) => writer.noticeFormatting(result, context),
+  };
+}
+
+/** Edits take the writer, and a subagent's calls are watched one by one. */
+function mayChangeFilesUnseen(context: ToolContext): boolean {
+  const { tool, input } = context.call;
+  if (tool.readOnly(input)) return false;
+  const actions = tool.actions?.(input, context);
+  return actions?.some(({ kind }) => kind === 'command' || kind === 'external') ?? !tool.parallel;
+}

@@ -1,0 +1,145 @@
+import { CopyGoneError, LINK, sameContent, versionOf, type Content } from '../copies';
+import { countLines, hunksOf, type Hunk } from '../hunks';
+import { isBinary, sameBytes, shareMostLines } from '../lines';
+import { pause } from '../spans';
+import type { Tracker } from '../tracker';
+import type { ChangedFile } from '../types';
+
+/** One path that waits for review. */
+export interface Entry {
+  path: string;
+  baseline: Content | undefined;
+  current: Content | undefined;
+  /** Why a reject needs the user's consent. */
+  doubt?: string;
+  /** Somebody else edited it since the agent did. */
+  drifted: boolean;
+}
+
+/** A row of the list: one entry, or the two of a rename. */
+export interface Item {
+  file: ChangedFile;
+  old: Entry;
+  now: Entry;
+}
+
+/** Beyond this many candidates, only files that were moved unchanged count as renamed. */
+const MAX_RENAME_PAIRS = 100;
+
+export async function entryOf(tracker: Tracker, path: string): Promise<Entry | undefined> {
+  try {
+    const pending = await tracker.journal.pending(path);
+    if (pending.baseline === pending.current) return undefined;
+    const current = await tracker.read(path);
+    const { content: baseline, doubt } = await tracker.journal.baselineFor(pending, current);
+    const drifted = pending.current !== (current && versionOf(current));
+    return sameContent(baseline, current) ? undefined : { path, baseline, current, doubt, drifted };
+  } catch (error) {
+    if (error instanceof CopyGoneError) return undefined;
+    throw error;
+  }
+}
+
+/** Keeps the items of `previous` whose entries are the same objects. */
+export async function itemsOf(
+  entries: Entry[],
+  previous: readonly Item[],
+  mayShow: (path: string) => boolean,
+): Promise<Item[]> {
+  const renames = await renamesAmong(entries);
+  const sources = new Set(renames.values());
+  const known = new Map(previous.map((item) => [item.now.path, item]));
+  const items: Item[] = [];
+  for (const now of entries.filter((entry) => !sources.has(entry))) {
+    const old = renames.get(now) ?? now;
+    const before = known.get(now.path);
+    if (before?.old === old && before.now === now) items.push(before);
+    else items.push({ old, now, file: await describe(old, now, before?.file, mayShow) });
+  }
+  return items.sort((a, b) => (a.now.path < b.now.path ? -1 : 1));
+}
+
+async function describe(
+  old: Entry,
+  now: Entry,
+  previous: ChangedFile | undefined,
+  mayShow: (path: string) => boolean,
+): Promise<ChangedFile> {
+  const { path } = now;
+  const renamed = old !== now;
+  const status = renamed
+    ? 'renamed'
+    : !now.current
+      ? 'deleted'
+      : old.baseline
+        ? 'edited'
+        : 'created';
+  const hidden = !mayShow(path) || !mayShow(old.path);
+  const opaque = hidden ? 'hidden' : opacity(old.baseline, now.current);
+  const [baseline, current] = hidden ? [] : [old.baseline?.bytes, now.current?.bytes];
+  const fresh = opaque ? [] : await hunksOf({ before: baseline, after: current });
+  const hunks = withStableIds(fresh, previous?.hunks ?? []);
+  const from = renamed ? old.path : undefined;
+  return { path, status, from, baseline, current, hunks, opaque, ...countLines(hunks) };
+}
+
+function opacity(a: Content | undefined, b: Content | undefined): ChangedFile['opaque'] {
+  if (a?.mode === LINK || b?.mode === LINK) return 'link';
+  if (isBinary(a?.bytes) || isBinary(b?.bytes)) return 'binary';
+  return a?.mode !== b?.mode && sameBytes(a?.bytes, b?.bytes) ? 'mode' : undefined;
+}
+
+/**
+ * Equal hunks are told apart by their order. When one of them comes or goes, the others get new
+ * ids, so that a button drawn before can fail but never acts on the wrong lines.
+ */
+function withStableIds(hunks: Hunk[], previous: readonly Hunk[]): Hunk[] {
+  const [now, before] = [twinsOf(hunks), twinsOf(previous)];
+  for (const [digest, twins] of now) {
+    const earlier = before.get(digest);
+    if (!earlier) continue;
+    const first = Math.max(...earlier.slice(-1).map(({ id }) => Number(id.split('-')[1]))) + 1;
+    for (const [place, hunk] of twins.entries()) {
+      const kept = earlier.length === twins.length ? earlier[place]?.id : undefined;
+      hunk.id = kept ?? `${digest}-${first + place}`;
+    }
+  }
+  return hunks;
+}
+
+export function digestOf(hunk: Hunk): string {
+  return hunk.id.slice(0, hunk.id.indexOf('-'));
+}
+
+function twinsOf(hunks: readonly Hunk[]): Map<string, Hunk[]> {
+  const twins = new Map<string, Hunk[]>();
+  for (const hunk of hunks) {
+    const group = twins.get(digestOf(hunk)) ?? [];
+    group.push(hunk);
+    twins.set(digestOf(hunk), group);
+  }
+  return twins;
+}
+
+/** For a created file, the deleted one that had the same bytes or most of its lines. */
+async function renamesAmong(entries: Entry[]): Promise<Map<Entry, Entry>> {
+  const renames = new Map<Entry, Entry>();
+  const deleted = new Set(
+    entries.filter(({ baseline, current }) => !current && baseline?.bytes.length),
+  );
+  const created = entries.filter(({ baseline }) => !baseline);
+  const fewPairs = deleted.size * created.length <= MAX_RENAME_PAIRS;
+  for (const matches of fewPairs ? [sameBytes, shareMostLines] : [sameBytes]) {
+    for (const target of created.filter((entry) => !renames.has(entry))) {
+      for (const source of deleted) {
+        if (fewPairs) await pause();
+        if (!matches(source.baseline?.bytes, target.current?.bytes)) continue;
+        renames.set(target, source);
+        deleted.delete(source);
+        break;
+      }
+      await pause();
+    }
+  }
+  return renames;
+}
