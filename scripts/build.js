@@ -26,5 +26,13 @@ const node = {
   },
 };
 
+const webview = {
+  ...common,
+  entryPoints: { main: 'webview/main.tsx', styles: 'webview/styles/main.css' },
+  outdir: path.join(dist, 'webview'),
+  target: 'es2023',
+  loader: { '.ttf': 'file' },
+};
+
 await rm(dist, { recursive: true, force: true });
-await build(node);
+await Promise.all([build(node), build(webview)]);
