@@ -94,7 +94,12 @@ function listOf(lines: string[]): string {
   return [...lines.slice(0, MOST_ENTRIES), ...rest].join('\n');
 }
 
-function attachment({ guard }: Conversation, label: string, note: string, body = ''): Attachment {
+export function attachment(
+  { guard }: Conversation,
+  label: string,
+  note: string,
+  body = '',
+): Attachment {
   // Masked before it is cut, or the first half of a secret could get through.
   const masked = guard.mask(body);
   const cut = masked.length > LONGEST_TEXT ? '\n[Cut here. Use Read for the rest.]' : '';

@@ -70,7 +70,7 @@ async function resolve(
   return pathAttachment(conversation, file);
 }
 
-function requireAllowed(conversation: Conversation, file: string): void {
+export function requireAllowed(conversation: Conversation, file: string): void {
   if (!isInWorkspace(conversation, file)) {
     throw new Error('it is outside the workspace. Add its folder to the workspace first.');
   }
