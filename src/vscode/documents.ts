@@ -5,6 +5,7 @@ import type { Run } from '../core/feature';
 import type { Documents } from '../core/host';
 import { diskDocuments } from '../system/disk';
 import { bytesOf, catchUp, hasTab, openBuffer, pathOf, replaceText, textFor } from './buffers';
+import { inert } from './commands';
 
 /** Files as the editor shows them: an open file is read from and written through its buffer. */
 export const editorDocuments: Documents = {
@@ -133,7 +134,7 @@ async function maySave(file: string, run: Run): Promise<boolean> {
 async function offerToSave(buffer: vscode.TextDocument): Promise<void> {
   const name = path.basename(buffer.fileName);
   const message = `${name} holds your unsaved changes, so it was changed in the editor but not saved.`;
-  if (await vscode.window.showInformationMessage(message, 'Save')) await buffer.save();
+  if (await vscode.window.showInformationMessage(inert(message), 'Save')) await buffer.save();
 }
 
 function typedMeanwhile(file: string): Error {
