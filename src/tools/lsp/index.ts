@@ -1,0 +1,61 @@
+import type { Writer } from '../../changes/types';
+import type { Agent } from '../../core/agent';
+import type { Guard } from '../../core/guard';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../core/tool';
+import { untilAborted } from '../../system/abort';
+import { realPath, resolvePath } from '../../system/paths';
+import { Inquiry } from './inquiry';
+import { operations, type Finding } from './operations';
+import { lspInput, type LspInput } from './schema';
+
+const TIMEOUT_MS = 60_000;
+
+interface Parts {
+  agent: Agent;
+  guard: Guard;
+  writer: Writer;
+}
+
+export function lspTool({ agent, guard, writer }: Parts): Tool<LspInput> {
+  const pathOf = (input: LspInput): string => resolvePath(agent.workspace.root, input.file_path);
+  const readOnly = ({ operation, apply }: LspInput): boolean =>
+    operation !== 'rename' && !(operation === 'actions' && apply);
+
+  async function inquire(input: LspInput, context: ToolContext): Promise<Finding> {
+    const { languages, documents } = agent.host;
+    if (!languages) {
+      throw new Error(
+        'LSP needs the editor, and this is the command line. Use Grep, Read and Edit.',
+      );
+    }
+    const file = realPath(pathOf(input));
+    if (!(await documents.read(file).catch(() => undefined))) {
+      throw new Error(`${input.file_path} is not a file. Find the right path with Glob.`);
+    }
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = AbortSignal.any([context.signal, timeout]);
+    const inquiry = new Inquiry(languages, { agent, guard, signal });
+    const finding = operations[input.operation](inquiry, { ...input, file_path: file });
+    return untilAborted(finding, signal).catch((error: unknown) => {
+      if (!timeout.aborted) throw error;
+      throw new Error('The language server did not answer in a minute. Use Grep, or try later.');
+    });
+  }
+
+  return defineTool({
+    name: 'LSP',
+    description: agent.host.languages
+      ? "Asks the editor's language server about `symbol` (a name or Class.member) in file_path; add `line` if the name is ambiguous. symbols: the file's outline, or with `symbol` a project-wide search. rename: to `new_name` in all files. actions: lists fixes and refactorings at `line` or `symbol`; `apply` runs one by title."
+      : 'Not available outside the editor. Use Grep.',
+    schema: lspInput,
+    readOnly,
+    actions: (input) => [{ kind: 'read', path: pathOf(input) }],
+    async run(input, context): Promise<ToolResult> {
+      const { edits, ...finding } = await inquire(input, context);
+      if (!edits) return finding;
+      const { result, written } = await writer.apply(edits, context);
+      if (written.length === 0 || !finding.text) return result;
+      return { ...result, text: `${result.text}\n${finding.text}` };
+    },
+  });
+}

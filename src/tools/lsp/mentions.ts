@@ -1,0 +1,65 @@
+import path from 'node:path';
+import type { Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { isInside } from '../../system/paths';
+import { runCommand } from '../../system/run-command';
+
+const SEARCH_TIMEOUT_MS = 10_000;
+/** Files that one language server reads together. Any other extension is a family of its own. */
+const FAMILIES = [
+  ['ts', 'tsx', 'mts', 'cts', 'js', 'jsx', 'mjs', 'cjs', 'vue', 'svelte'],
+  ['c', 'h', 'cc', 'cpp', 'cxx', 'hh', 'hpp', 'm', 'mm'],
+  ['java', 'kt', 'scala'],
+  ['py', 'pyi'],
+];
+
+/** Where `word` stands whole in `line`, counting from 0. */
+export function offsetsOf(word: string, line: string): number[] {
+  const escaped = word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const pattern = new RegExp(`(?<![\\p{L}\\p{N}_$])${escaped}(?![\\p{L}\\p{N}_$])`, 'gu');
+  return [...line.matchAll(pattern)].map((match) => match.index);
+}
+
+/** The other files of `origin`'s language that hold `word`, unsaved ones too, nearest first. */
+export async function filesMentioning(
+  word: string,
+  origin: string,
+  { agent, signal, guard }: Run & { guard: Guard },
+): Promise<string[]> {
+  const { host, workspace } = agent;
+  const extensionOf = (file: string): string => path.extname(file).slice(1);
+  const own = extensionOf(origin);
+  const family = FAMILIES.find((members) => members.includes(own)) ?? [own];
+  if (!/^\w+$/.test(own)) return [];
+
+  let listed = '';
+  const search = [
+    '--no-config',
+    '--no-require-git',
+    '--files-with-matches',
+    '--null',
+    '-wFe',
+    word,
+  ];
+  const scope = [`--type-add=code:*.{${family.join()}}`, '-tcode', '--glob=!node_modules'];
+  await runCommand([await host.ripgrep(), ...search, ...scope, '--', ...workspace.roots], {
+    cwd: workspace.root,
+    timeoutMs: SEARCH_TIMEOUT_MS,
+    signal,
+    onOutput: (text, stream) => void (listed += stream === 'stdout' ? text : ''),
+  });
+  signal.throwIfAborted();
+
+  const files = new Set(listed.split('\0').slice(0, -1));
+  for (const file of host.documents.unsaved()) {
+    if (!family.includes(extensionOf(file))) continue;
+    if (!workspace.roots.some((root) => isInside(root, file))) continue;
+    const text = (await host.documents.read(file))?.toString() ?? '';
+    if (offsetsOf(word, text).length > 0) files.add(file);
+    else files.delete(file);
+  }
+  const distance = (file: string): number => path.relative(origin, file).split(path.sep).length;
+  return [...files]
+    .filter((file) => file !== origin && guard.mayShow(file))
+    .sort((a, b) => distance(a) - distance(b) || a.localeCompare(b));
+}
