@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { createChanges } from './changes';
+import { createChanges, type Changes } from './changes';
 import { Agent } from './core/agent';
 import { Budget, type Limits } from './core/budget';
 import { childRole, createChild } from './core/child';
@@ -13,9 +13,8 @@ import type { Model, ModelResolver } from './core/model';
 import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
+import { createTasks } from './features/tasks';
 import { builtinTools } from './tools';
-
-type Changes = ReturnType<typeof createChanges>;
 
 export interface ConversationOptions {
   host: Host;
@@ -59,7 +58,8 @@ export async function openConversation(options: ConversationOptions): Promise<Co
       spawn: (child) => spawn(conversation, child, options.resolveModel),
       close: () => close(agent),
     };
-    return [conversation, featuresOf({ agent, permissions, changes }, [])];
+    const tasks = createTasks(agent);
+    return [conversation, featuresOf({ agent, permissions, changes }, [tasks.feature])];
   });
 }
 

@@ -20,7 +20,7 @@ export async function runCalls(run: Run, blocks: ToolUseBlock[]): Promise<void> 
       refuseCall(run.agent, block, run.signal.aborted ? NOT_RUN : messageOf(error));
       continue;
     }
-    if (call.tool.parallel || call.tool.readOnly(call.input)) {
+    if (call.tool.parallel ?? call.tool.readOnly(call.input)) {
       const answering = answer({ ...run, call });
       // Its failure is raised by the next `Promise.all`; until then it is not an unhandled one.
       answering.catch(() => undefined);

@@ -33,6 +33,8 @@ export interface Feature {
   beforeRequest?(run: Run): Maybe<void>;
   /** The context is too long. True if this feature made room. */
   onOverflow?(run: Run): Maybe<boolean>;
+  /** What the model must still know, word for word, once old history has been cut. */
+  carryOver?(): Maybe<string>;
   beforeTool?(context: ToolContext): Maybe<ToolVerdict>;
   /** After a call that ran, also one that failed or was stopped. Returns a changed result. */
   afterTool?(result: ToolResult, context: ToolContext): Maybe<ToolResult>;

@@ -13,7 +13,7 @@ export interface Tool<Input = unknown> {
   jsonSchema?: Record<string, unknown>;
   /** Such calls change nothing, and those of one reply run side by side. */
   readOnly(input: Input): boolean;
-  /** Runs beside its neighbours although it is not read-only, as a subagent does. */
+  /** Whether a call runs beside its neighbours, where that differs from `readOnly`. */
   parallel?: boolean;
   /** What the call would touch, for the policy to judge. */
   actions?(input: Input, run: Run): Action[];

@@ -1,0 +1,47 @@
+import type { Agent } from '../../core/agent';
+import type { Feature } from '../../core/feature';
+import { TaskBoard } from './board';
+import { checklist } from './card';
+import { isOpen, taskLine, type Task } from './graph';
+import { taskTools } from './tools';
+
+export type { TaskBoard } from './board';
+export type { Task } from './graph';
+
+const FIRST_REMINDER_STEP = 4;
+const STEPS_BETWEEN_REMINDERS = 10;
+
+/** The plan for the task at hand. */
+export function createTasks(agent: Agent): { board: TaskBoard; feature: Feature } {
+  const board = new TaskBoard(agent.log.folder);
+  const tools = taskTools(board);
+  let tasks: Task[] = [];
+  let stepsSinceUpdate = 0;
+
+  const show = (latest: Task[]): void => {
+    tasks = latest;
+    stepsSinceUpdate = 0;
+    if (tasks.length > 0) agent.pin(checklist(tasks));
+    else agent.unpin('tasks');
+  };
+  const lines = (): string => tasks.map((task) => taskLine(tasks, task)).join('\n');
+  board.changed.on(show);
+
+  const feature: Feature = {
+    name: 'tasks',
+    tools,
+    open: async () => show(await board.list()),
+    beforeRequest() {
+      const overdue = ++stepsSinceUpdate - FIRST_REMINDER_STEP;
+      if (overdue < 0 || overdue % STEPS_BETWEEN_REMINDERS !== 0 || !tasks.some(isOpen)) return;
+      agent.remind('tasks', `If this list is out of date, correct it with TaskUpdate:\n${lines()}`);
+    },
+    carryOver() {
+      if (tasks.length === 0) return undefined;
+      const described = tasks.filter((task) => isOpen(task) && task.description);
+      const details = described.map((task) => `#${task.id}: ${task.description}`);
+      return ['The tasks:', lines(), ...details].join('\n');
+    },
+  };
+  return { board, feature };
+}
