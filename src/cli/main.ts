@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { EXIT } from './exit-codes';
 import { registerPrint } from './print';
+import { registerUndo } from './undo';
 
 const program = new Command('bridle')
   .description('A coding agent that checks its work, and whose every change can be undone.')
@@ -13,7 +14,7 @@ const program = new Command('bridle')
   .exitOverride();
 
 // Each file only declares its flags here, and loads the rest with `import()` when it is called.
-for (const register of [registerPrint]) register(program);
+for (const register of [registerPrint, registerUndo]) register(program);
 
 // A reader that has left, such as `head`, is no reason to abandon the work.
 process.stdout.on('error', (error) => {
