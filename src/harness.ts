@@ -12,9 +12,11 @@ import { Log } from './core/log';
 import type { Model, ModelResolver } from './core/model';
 import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
+import { createDiagnostics } from './features/diagnostics';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
 import { createTasks } from './features/tasks';
 import { builtinTools } from './tools';
+import { lspTool } from './tools/lsp';
 
 export interface ConversationOptions {
   host: Host;
@@ -72,10 +74,14 @@ interface Parts {
 /** What every agent has. The order is that in which a tool call passes them. */
 function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Feature[] {
   const { guard } = permissions;
+  const diagnostics = createDiagnostics({ agent, guard, writer: changes.writer });
+  const toolParts = { agent, guard, writer: diagnostics.writer };
   return [
     permissions.feature,
     changes.feature,
-    builtinTools({ agent, guard, writer: changes.writer }),
+    builtinTools(toolParts),
+    { name: 'lsp', tools: [lspTool(toolParts)] },
+    diagnostics.feature,
     ...own,
     permissions.masking,
   ];
