@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
+import { registerQuickFix } from './vscode/actions/quick-fix';
 import type { Running } from './vscode/main';
+import { wasReviewing } from './vscode/review/reload';
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -32,10 +34,12 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   context.subscriptions.push(
     standIns,
+    registerQuickFix(),
     vscode.window.registerWebviewViewProvider('bridle.chat', sidebar, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
   );
+  if (wasReviewing(context)) void load();
 }
 
 export async function deactivate(): Promise<void> {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Host } from '../core/host';
 import { editorDocuments } from './documents';
+import { editorLanguages } from './languages';
 import type { PromptStore } from './prompts/store';
 
 /** All of a host but where it works. */
@@ -22,6 +23,7 @@ export function createHostServices(
     kind: 'editor',
     attended: true,
     documents: editorDocuments,
+    languages: editorLanguages,
     secrets: {
       get: async (key) => secrets.get(key),
       set: async (key, value) =>

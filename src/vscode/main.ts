@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
+import { registerActions } from './actions';
 import type { App, Chat } from './app';
 import { createChat } from './chat';
+import { registerCheckpoints } from './checkpoints';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
 import { createHostServices, windowHost } from './host';
@@ -8,12 +10,16 @@ import { SelectedModel } from './models';
 import { registerModals } from './prompts/modals';
 import { registerReminders } from './prompts/reminders';
 import { PromptStore } from './prompts/store';
+import { registerReview } from './review';
 
 /** The one list of the editor's modules. */
 const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerCommands,
+  registerCheckpoints,
   registerModals,
   registerReminders,
+  registerReview,
+  registerActions,
 ];
 
 export interface Running {
