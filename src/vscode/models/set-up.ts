@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { ModelError } from '../../core/model';
 import { ANTHROPIC_URL, normalizeBaseUrl, type Connection } from '../../models';
+import { messageOf } from '../../system/errors';
 import type { ModelChoice, ModelSource } from '../app';
 import type { ModelSettings } from './connection';
 import { askUntilValid, pickModel } from './inputs';
@@ -114,7 +115,11 @@ async function tryKey(
   key: string,
 ): Promise<{ connection: Connection; models: ModelChoice[] }> {
   const connection = { baseUrl, apiKey: key || undefined };
-  return { connection, models: await listServedModels(connection) };
+  const models = await listServedModels(connection).catch((error: unknown) => {
+    // The usual advice leads to this very box.
+    throw new Error(messageOf(error).replace(/Set a valid one.*/, 'Enter a valid one.'));
+  });
+  return { connection, models };
 }
 
 function parseContextSize(text: string): Pick<ModelSettings, 'serverContextSize'> {

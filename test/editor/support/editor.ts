@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { inject } from 'vitest';
+import { afterEach, inject } from 'vitest';
 import { ROOT } from '../../../scripts/setup/programs.js';
 import { pack } from '../../../scripts/setup/vsix.js';
 import { installExtensions, launch, type Profile } from './launch';
@@ -43,6 +43,14 @@ const SETTINGS = {
   'workbench.startupEditor': 'none',
 };
 
+const running = new Set<Workbench>();
+
+afterEach(async ({ task }) => {
+  if (task.result?.state !== 'fail') return;
+  const name = `failed-${task.name.replace(/\W+/g, '-').slice(0, 60)}`;
+  for (const workbench of running) await workbench.screenshot(name);
+});
+
 /** Starts real VS Code with the built .vsix installed. Do so once per test file. */
 export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
   const { folders = [], trusted = true } = options;
@@ -53,11 +61,13 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
   const args = trusted ? ['--disable-workspace-trust'] : [];
 
   const window = await launch(inject('installation'), { profile, target, args, env });
+  const workbench = new Workbench(window.page);
+  running.add(workbench);
   const close = async () => {
+    running.delete(workbench);
     await window.close();
     rmSync(scratch, { recursive: true, force: true, maxRetries: 10 });
   };
-  const workbench = new Workbench(window.page);
   await workbench.ready().catch(async (error) => {
     await close();
     throw error;

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { vi } from 'vitest';
@@ -9,7 +10,8 @@ export const THEMES = {
   contrast: { label: 'Dark High Contrast', className: 'hc-black' },
 };
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 30_000;
+const START_MS = 120_000;
 const SHOTS = process.env.BRIDLE_SHOTS;
 
 /** Retries `check` until it no longer throws. */
@@ -43,14 +45,14 @@ export class Workbench {
   }
 
   async ready() {
-    await this.activityBarEntry.waitFor();
+    await this.activityBarEntry.waitFor({ timeout: START_MS });
   }
 
   /** Shows Bridle's sidebar, and waits until it has drawn something. */
   async openSidebar() {
     const tab = this.page.locator('.activitybar li', { has: this.page.getByLabel(/^Bridle/) });
     if ((await tab.getAttribute('aria-expanded')) !== 'true') await this.activityBarEntry.click();
-    await this.sidebar.getByText(/\w/).filter({ visible: true }).first().waitFor();
+    await this.sidebar.getByRole('button').first().waitFor({ timeout: START_MS });
   }
 
   /** Types a message into the sidebar and presses Enter. */
@@ -124,11 +126,19 @@ export class Workbench {
     }
   }
 
-  async reload() {
-    const loaded = this.page.waitForEvent('load');
-    await this.command('Developer: Reload Window');
-    await loaded;
-    await this.ready();
+  reload() {
+    return this.loadAfter(() => this.command('Developer: Reload Window'));
+  }
+
+  /** Answers the Open Folder dialog, which loads the window anew. */
+  async chooseFolder(folder: string) {
+    const input = this.quickInput.locator('.quick-input-box input');
+    const [entry] = readdirSync(folder, { withFileTypes: true }).filter((it) => it.isDirectory());
+    // The dialog overwrites what is typed until it has listed its first folder.
+    await this.row('..').waitFor();
+    await input.fill(folder + path.sep);
+    await this.row(entry.name).waitFor();
+    await this.loadAfter(() => this.quickInput.getByRole('button', { name: 'OK' }).click());
   }
 
   /** Grants Workspace Trust to a window that started with `trusted: false`. */
@@ -139,6 +149,11 @@ export class Workbench {
       .first()
       .click();
     await this.statusBar.getByText('Restricted Mode').waitFor({ state: 'hidden' });
+  }
+
+  private async loadAfter(action: () => Promise<void>) {
+    await Promise.all([this.page.waitForEvent('load', { timeout: START_MS }), action()]);
+    await this.ready();
   }
 
   private row(label: string) {
