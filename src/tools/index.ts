@@ -3,6 +3,13 @@ import type { Agent } from '../core/agent';
 import type { Feature } from '../core/feature';
 import type { Guard } from '../core/guard';
 import { bashTool } from './bash';
+import { editTool } from './edit';
+import { globTool } from './glob';
+import { grepTool } from './grep';
+import { KnownFiles } from './known-files';
+import { readTool } from './read';
+import { webFetchTool } from './web-fetch';
+import { writeTool } from './write';
 
 export interface ToolParts {
   agent: Agent;
@@ -10,11 +17,22 @@ export interface ToolParts {
   writer: Writer;
 }
 
-export function builtinTools({ guard }: ToolParts): Feature {
+/** Goes after the hooks in the list of features, so that it sees what their formatters did. */
+export function builtinTools({ agent, guard, writer }: ToolParts): Feature {
+  const known = new KnownFiles(agent, writer);
   const open = new AbortController();
   return {
     name: 'tools',
-    tools: [bashTool(guard, open.signal)],
+    tools: [
+      readTool(known),
+      writeTool(known),
+      editTool(known),
+      grepTool(guard),
+      globTool(guard),
+      bashTool(guard, open.signal),
+      webFetchTool(),
+    ],
+    afterTool: (_result, { call }) => known.followFormatter(call),
     close: () => open.abort(),
   };
 }

@@ -1,0 +1,85 @@
+import { readdir } from 'node:fs/promises';
+import os from 'node:os';
+import { tryGit, type GitOptions } from '../../system/git';
+import { currentShell, type Shell } from '../../system/shell';
+
+const MOST_ENTRIES = 50;
+const MOST_CHANGES = 10;
+const LONGEST_LINE = 100;
+/** The first request waits for this. What git cannot tell in time, the model can ask for. */
+const GIT_TIMEOUT_MS = 1500;
+
+const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'macOS', win32: 'Windows' };
+
+const SYNTAX: Record<Shell['name'], string> = {
+  bash: 'bash',
+  sh: 'sh. Use POSIX syntax only: no arrays or [[ ]]',
+  'Git Bash': 'Git Bash. Use bash syntax, forward slashes and /dev/null',
+  'PowerShell 7': 'PowerShell 7, also for the Bash tool. Use PowerShell syntax: $env:NAME, $null',
+  'Windows PowerShell 5.1':
+    'Windows PowerShell 5.1, also for the Bash tool. Use its syntax: $env:NAME, $null. It has no && or ||: write a; if ($?) { b }',
+};
+
+export function describeMachine(shell = currentShell()): string {
+  const system = SYSTEMS[process.platform] ?? os.type();
+  return `OS: ${system} (${process.arch})\nShell: ${SYNTAX[shell.name]}`;
+}
+
+/** In the user's time zone. */
+export function today(now = new Date()): string {
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+export async function describeFolder(root: string, trusted: boolean): Promise<string> {
+  const git = { cwd: root, signal: AbortSignal.timeout(GIT_TIMEOUT_MS) };
+  const [layout, state] = await Promise.all([layoutOf(root), gitState(git, trusted)]);
+  return `${root}\nTop level: ${layout}\nGit: ${state}`;
+}
+
+async function layoutOf(root: string): Promise<string> {
+  const entries = await readdir(root, { withFileTypes: true }).catch(() => []);
+  const rank = (name: string): number => (name.endsWith('/') ? 0 : 1) + (name[0] === '.' ? 2 : 0);
+  const names = entries
+    .filter((entry) => entry.name !== '.git')
+    .map((entry) => shorten(entry.name) + (entry.isDirectory() ? '/' : ''))
+    .sort()
+    .sort((a, b) => rank(a) - rank(b));
+  return firstOf(names, MOST_ENTRIES).join(', ') || 'empty';
+}
+
+async function gitState(git: GitOptions, trusted: boolean): Promise<string> {
+  const [branch, commits, status] = await Promise.all([
+    tryGit(['branch', '--show-current'], git),
+    tryGit(['log', '-3', '--no-show-signature', '--format=%h %s'], git),
+    statusOf(git, trusted),
+  ]);
+  if (branch === undefined) return git.signal?.aborted ? 'unknown' : 'not a repository';
+  const changes = firstOf(linesOf(status), MOST_CHANGES);
+  const cleanliness = status === undefined ? 'status unknown' : status ? 'uncommitted:' : 'clean';
+  return [
+    `${branch ? `branch ${branch}` : 'detached HEAD'}, ${cleanliness}`,
+    ...changes,
+    ...(commits ? ['Latest commits:', ...linesOf(commits)] : []),
+  ].join('\n');
+}
+
+/** `git status` runs the filter programs that a repository configures, which takes trust. */
+async function statusOf(git: GitOptions, trusted: boolean): Promise<string | undefined> {
+  if (!trusted) {
+    const filters = await tryGit(['config', '--show-scope', '--get-regexp', '^filter\\.'], git);
+    if (/^(local|worktree)\b/m.test(filters ?? '')) return undefined;
+  }
+  return tryGit(['status', '--porcelain', '--ignore-submodules', '--no-renames', '.'], git);
+}
+
+function linesOf(text: string | undefined): string[] {
+  return text ? text.split('\n').map(shorten) : [];
+}
+
+function shorten(line: string): string {
+  return line.slice(0, LONGEST_LINE).replaceAll('\n', ' ');
+}
+
+function firstOf(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+}

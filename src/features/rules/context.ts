@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import { eventsOf, lastEvent } from '../../core/events';
+import { entriesOf } from '../../core/history';
+import { textOf } from '../../core/messages';
+import { displayPath, isInside, resolvePath } from '../../system/paths';
+import type { Rule } from './reader';
+
+const fileInput = z.object({ file_path: z.string() });
+
+/** What the model still sees. Nothing else records it, so compaction and rewinds need no care. */
+export interface HeldContext {
+  holds(rule: Rule): boolean;
+  /** The files of the calls and mentions that are still in the history. */
+  touched: Set<string>;
+}
+
+export function heldContext(agent: Agent): HeldContext {
+  const { log, inbox, workspace } = agent;
+  const entries = entriesOf(log.active);
+  const inputs = entries.filter((entry) => entry.kind === 'input');
+  const texts = [
+    lastEvent(log.events, 'prefix')?.system ?? '',
+    ...inputs.map((entry) => textOf(entry.content)),
+    ...inbox.waiting.map((input) => input.text),
+  ];
+  const callIds = new Set(
+    entries.flatMap((entry) => (entry.kind === 'result' ? entry.callId : [])),
+  );
+  const inputSeqs = new Set(inputs.map((entry) => entry.seq));
+  const called = eventsOf(log.active, 'call')
+    .filter((call) => callIds.has(call.callId))
+    .flatMap((call) => fileInput.safeParse(call.input).data?.file_path ?? []);
+  const mentioned = eventsOf(log.active, 'input')
+    .filter((input) => inputSeqs.has(input.seq))
+    .flatMap((input) => input.attachments ?? [])
+    .map(({ label }) => label.replace(/:[\d-]+$/, ''));
+  return {
+    holds(rule) {
+      const { opening, whole } = blockOf(rule, workspace.root);
+      // Only the latest version counts: a file may have been changed, and then changed back.
+      return texts.findLast((text) => text.includes(opening))?.includes(whole) ?? false;
+    },
+    touched: new Set([...called, ...mentioned].map((file) => resolvePath(workspace.root, file))),
+  };
+}
+
+export function blockOf(rule: Rule, root: string): { opening: string; whole: string } {
+  const { trigger, folder } = rule;
+  const attributes = {
+    file: displayPath(root, rule.path),
+    folder: isInside(folder, root) ? undefined : displayPath(root, folder),
+    for: trigger.when === 'touched' ? trigger.globs.join(', ') : undefined,
+  };
+  const written = Object.entries(attributes).flatMap(([name, value]) =>
+    value ? `${name}=${JSON.stringify(value)}` : [],
+  );
+  const opening = `<rules ${written.join(' ')}>`;
+  const text =
+    trigger.when === 'relevant'
+      ? `Read this file when it applies: ${trigger.description}`
+      : rule.text;
+  return { opening, whole: `${opening}\n${text}\n</rules>` };
+}

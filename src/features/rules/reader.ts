@@ -1,0 +1,169 @@
+import { readFile, stat } from 'node:fs/promises';
+import path from 'node:path';
+import type { Guard } from '../../core/guard';
+import { decodeText } from '../../system/encoded-text';
+import { ifMissing, messageOf } from '../../system/errors';
+import { Frontmatter, parseFrontmatter } from '../../system/frontmatter';
+import { isInside, realPath } from '../../system/paths';
+import { importsOf } from './imports';
+import type { Dialect, RuleFile } from './places';
+
+const MOST_HOPS = 4;
+const LARGEST_FILE = 1_000_000;
+
+/** When a rule reaches the model. */
+export type Trigger =
+  | { when: 'always' }
+  | { when: 'touched'; globs: string[] }
+  /** The model gets the description, and reads the file if it sees a need. */
+  | { when: 'relevant'; description: string };
+
+export interface Rule {
+  path: string;
+  text: string;
+  trigger: Trigger;
+  /** The folder for which it holds, and from which its globs start. */
+  folder: string;
+  importedBy?: string;
+  warning?: string;
+}
+
+export interface Skipped {
+  path: string;
+  reason: string;
+}
+
+export interface ReaderParts {
+  guard: Pick<Guard, 'mayShow' | 'mask'>;
+  roots: string[];
+  maxChars: number;
+  /** Asks for a file outside the workspace. Gives the reason if it must not be read. */
+  objection: (file: string, origin: string) => Promise<string | undefined>;
+}
+
+interface Origin {
+  folder: string;
+  /** The user's own files may name any other. */
+  isPersonal: boolean;
+}
+
+/** Turns rule files into rules, each real file once. A bad file never stops the others. */
+export class RuleReader {
+  readonly skipped: Skipped[] = [];
+  private readonly taken = new Set<string>();
+
+  constructor(private readonly parts: ReaderParts) {}
+
+  async read(files: RuleFile[], origin: Origin): Promise<Rule[]> {
+    const rules: Rule[] = [];
+    for (const file of files) {
+      rules.push(...(await this.attempt(file.path, () => this.readOne(file, origin))));
+    }
+    return rules;
+  }
+
+  private async readOne(file: RuleFile, origin: Origin): Promise<Rule[]> {
+    if (file.overriddenBy && !this.taken.has(this.keyOf(file.path, origin))) {
+      const name = path.basename(file.path);
+      throw new Error(
+        `${file.overriddenBy} is read in its place. Import ${name} there with @ to use both.`,
+      );
+    }
+    const text = await this.textOf(file.path, origin, file.path);
+    if (text === undefined) return [];
+    const header =
+      file.dialect === 'instructions' ? new Frontmatter(text) : await parseFrontmatter(text);
+    const trigger = triggerOf(file.dialect, header);
+    // Cursor itself writes globs without quotes.
+    const warning = file.dialect === 'cursor' && header.body !== text ? undefined : header.warning;
+    const rule = { path: file.path, text: header.body, trigger, folder: origin.folder, warning };
+    return this.withImports(rule, origin, 0);
+  }
+
+  private async withImports(rule: Rule, origin: Origin, hops: number): Promise<Rule[]> {
+    const rules = rule.text.trim() ? [this.bounded(rule)] : [];
+    if (rule.trigger.when === 'relevant') return rules;
+    for (const file of importsOf(rule.path, rule.text)) {
+      const isFile = (await stat(file).catch(() => undefined))?.isFile();
+      if (!isFile && !/\.(md|mdc|txt)$/i.test(file)) continue;
+      const imported = await this.attempt(file, async () => {
+        if (hops === MOST_HOPS) throw new Error(`It is more than ${MOST_HOPS} imports deep.`);
+        if (!isFile) throw new Error(`${rule.path} imports it, but there is no such file.`);
+        const text = await this.textOf(file, origin, rule.path, rule.trigger);
+        if (text === undefined) return [];
+        const next = { ...rule, path: file, text, importedBy: rule.path, warning: undefined };
+        return this.withImports(next, origin, hops + 1);
+      });
+      rules.push(...imported);
+    }
+    return rules;
+  }
+
+  /** Gives `undefined` for a file that was read before. */
+  private async textOf(
+    file: string,
+    origin: Origin,
+    namedBy: string,
+    trigger?: Trigger,
+  ): Promise<string | undefined> {
+    const { guard, roots, objection } = this.parts;
+    const real = realPath(file);
+    const key = this.keyOf(file, origin, trigger);
+    if (this.taken.has(key) || this.taken.has(this.keyOf(file, origin))) return undefined;
+    this.taken.add(key);
+
+    if (!guard.mayShow(file)) throw new Error('The policy denies reading it.');
+    const isAtHand =
+      origin.isPersonal || [origin.folder, ...roots].some((own) => isInside(own, real));
+    const refusal = isAtHand ? undefined : await objection(real, namedBy);
+    if (refusal) throw new Error(refusal);
+
+    const stats = await stat(real).catch(ifMissing);
+    if (!stats?.isFile()) throw new Error('It is not a file, or a link to one.');
+    if (stats.size > LARGEST_FILE) throw new Error('It is larger than 1 MB.');
+    const decoded = decodeText(await readFile(real));
+    if (!decoded) throw new Error('It is not a text file.');
+    return guard.mask(decoded.text.replaceAll('\r\n', '\n'));
+  }
+
+  /** A file that two rules for different paths import has to come with either. */
+  private keyOf(file: string, { folder }: Origin, trigger?: Trigger): string {
+    return [realPath(file), folder, ...(trigger?.when === 'touched' ? trigger.globs : [])].join(
+      '\0',
+    );
+  }
+
+  private bounded(rule: Rule): Rule {
+    const { maxChars } = this.parts;
+    const text = rule.text.trim();
+    if (text.length <= maxChars) return { ...rule, text };
+    const warning = `Only its first ${maxChars} characters are loaded.`;
+    return {
+      ...rule,
+      warning,
+      text: `${text.slice(0, maxChars)}\n[Cut. Read the file for the rest.]`,
+    };
+  }
+
+  private async attempt(file: string, read: () => Promise<Rule[]>): Promise<Rule[]> {
+    try {
+      return await read();
+    } catch (error) {
+      this.skipped.push({ path: file, reason: messageOf(error) });
+      return [];
+    }
+  }
+}
+
+const GLOB_KEYS = { claude: ['paths', 'globs'], cursor: ['globs'], copilot: ['applyTo'] };
+
+function triggerOf(dialect: Dialect, header: Frontmatter): Trigger {
+  if (dialect === 'instructions' || header.flag('alwaysApply')) return { when: 'always' };
+  const globs = GLOB_KEYS[dialect].flatMap((key) => header.list(key));
+  const coversAll = globs.length === 1 && /^\*\*(\/\*)?$/.test(globs.join());
+  if (coversAll || (dialect === 'claude' && globs.length === 0)) return { when: 'always' };
+  if (globs.length > 0) return { when: 'touched', globs };
+  const description = header.text('description');
+  if (description) return { when: 'relevant', description };
+  throw new Error('It names no files and has no description. Mention it with @ to use it.');
+}

@@ -1,0 +1,95 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import type { Workspace } from '../../core/workspace';
+import { globMatcher } from '../../system/globs';
+import { isInside, realPath, withSlashes } from '../../system/paths';
+import { foldersDownTo, personalRuleFiles, ruleFilesIn } from './places';
+import type { Rule, RuleReader, Skipped } from './reader';
+
+/** A workspace's rules as they are on disk at one time. Nested folders are read on demand. */
+export class Rulebook {
+  private readonly nested = new Map<string, Rule[]>();
+  private readonly byFile = new Map<string, Rule[]>();
+
+  private constructor(
+    private readonly workspace: Workspace,
+    private readonly reader: RuleReader,
+    /** Those of the user, the roots and the folders above them, the most general first. */
+    private readonly outer: Rule[],
+  ) {}
+
+  static async open(workspace: Workspace, reader: RuleReader): Promise<Rulebook> {
+    const { project, root, roots } = workspace;
+    const folders = new Set([project, ...roots].flatMap(foldersDownTo));
+    const [personal, ...found] = await Promise.all([
+      personalRuleFiles(),
+      ...[...folders].map(ruleFilesIn),
+    ]);
+    const rules = await reader.read(personal, { folder: root, isPersonal: true });
+    for (const [index, folder] of [...folders].entries()) {
+      // In the home folder, `.claude` holds the user's own files, which were read above.
+      const files = (found[index] ?? []).filter(
+        (file) =>
+          folder !== realPath(homedir()) || !file.path.includes(`${path.sep}.claude${path.sep}`),
+      );
+      rules.push(...(await reader.read(files, { folder, isPersonal: false })));
+    }
+    return new Rulebook(workspace, reader, withoutCopies(rules));
+  }
+
+  get all(): Rule[] {
+    return [...this.outer, ...[...this.nested.values()].flat()];
+  }
+
+  get skipped(): Skipped[] {
+    return this.reader.skipped;
+  }
+
+  /** What the model gets before it has touched anything. */
+  get standing(): Rule[] {
+    return this.outer.filter((rule) => rule.trigger.when !== 'touched');
+  }
+
+  /** What comes on top of `standing` for work on `file`. */
+  async rulesFor(file: string): Promise<Rule[]> {
+    const rules = this.byFile.get(file) ?? (await this.select(realPath(file)));
+    this.byFile.set(file, rules);
+    return rules;
+  }
+
+  private async select(file: string): Promise<Rule[]> {
+    const root = this.workspace.roots.findLast((each) => isInside(each, file));
+    if (!root) return [];
+    const candidates = this.outer.filter((rule) => rule.trigger.when === 'touched');
+    for (const folder of foldersDownTo(path.dirname(file)).slice(foldersDownTo(root).length)) {
+      // A dependency's rules are for those who work on it.
+      if (path.basename(folder) === 'node_modules') break;
+      candidates.push(...(await this.rulesIn(folder)));
+    }
+    const applies = await Promise.all(candidates.map((rule) => appliesTo(rule, file)));
+    return candidates.filter((_, index) => applies[index]);
+  }
+
+  private async rulesIn(folder: string): Promise<Rule[]> {
+    const rules =
+      this.nested.get(folder) ??
+      (await this.reader.read(await ruleFilesIn(folder), { folder, isPersonal: false }));
+    this.nested.set(folder, rules);
+    return rules;
+  }
+}
+
+async function appliesTo({ folder, trigger }: Rule, file: string): Promise<boolean> {
+  if (trigger.when !== 'touched') return true;
+  const matches = await globMatcher(trigger.globs, { folders: true });
+  return isInside(folder, file) && matches(withSlashes(path.relative(folder, file)));
+}
+
+/** Teams keep the same text under several names, one for each agent. */
+function withoutCopies(rules: Rule[]): Rule[] {
+  const isCopy = (rule: Rule, index: number): boolean =>
+    rules
+      .slice(0, index)
+      .some(({ trigger, text }) => trigger.when === 'always' && text === rule.text);
+  return rules.filter((rule, index) => !isCopy(rule, index));
+}

@@ -1,0 +1,116 @@
+import * as z from 'zod';
+import type { Agent } from '../core/agent';
+import type { Guard } from '../core/guard';
+import { defineTool, type Tool, type ToolResult } from '../core/tool';
+import { globMatcher, splitList } from '../system/globs';
+import { shownPath } from './paths';
+import { IGNORED_NOTE, searchTargets } from './ripgrep';
+import { TextSearch, type Query } from './text-search';
+import { counted } from './wording';
+
+const DEFAULT_LINES = 200;
+const LONGEST_LINE = 500;
+
+const count = z.number().min(0).optional();
+
+const schema = z.object({
+  pattern: z.string(),
+  path: z.string().optional().describe('File or folder; default: the workspace'),
+  glob: z.string().optional(),
+  type: z.string().optional().describe('Such as js or py'),
+  output_mode: z.enum(['files_with_matches', 'content', 'count']).default('files_with_matches'),
+  head_limit: count.describe(`Default ${DEFAULT_LINES}`),
+  multiline: z.boolean().optional(),
+  '-i': z.boolean().optional(),
+  '-n': z.boolean().optional(),
+  '-A': count,
+  '-B': count,
+  '-C': count,
+});
+
+type GrepInput = z.infer<typeof schema>;
+
+export function grepTool(guard: Guard): Tool<GrepInput> {
+  return defineTool({
+    name: 'Grep',
+    description:
+      'Searches file contents with a ripgrep regular expression. Skips ignored files. Content mode gives numbered lines, with -A, -B or -C lines around them.',
+    schema,
+    readOnly: () => true,
+    actions: (input, { agent }) =>
+      searchTargets(agent, input.path).map((path) => ({ kind: 'read', path })),
+    async run(input, context) {
+      const search = new TextSearch(context, await queryOf(input, context.agent, guard));
+      for (const target of searchTargets(context.agent, input.path)) await search.search(target);
+      return resultOf(search, input, context.agent);
+    },
+  });
+}
+
+async function queryOf(input: GrepInput, agent: Agent, guard: Guard): Promise<Query> {
+  const around = (lines: number | undefined): number => Math.floor(lines ?? input['-C'] ?? 0);
+  const printing = {
+    files_with_matches: ['--count', '--max-count=1'],
+    count: ['--count'],
+    content: [
+      '--line-number',
+      `--max-columns=${LONGEST_LINE}`,
+      '--max-columns-preview',
+      `--before-context=${around(input['-B'])}`,
+      `--after-context=${around(input['-A'])}`,
+    ],
+  };
+  // ripgrep's own --glob would override .gitignore.
+  const matches = await globMatcher(splitList(input.glob ?? '', /[,\s]/));
+  return {
+    args: [
+      ...printing[input.output_mode],
+      ...(input['-i'] ? ['--ignore-case'] : []),
+      '--crlf',
+      ...(input.multiline ? ['--multiline', '--multiline-dotall'] : []),
+      '--engine=auto',
+      `--regexp=${input.pattern}`,
+    ],
+    fileArgs: input.type ? [`--type=${input.type}`] : [],
+    includes: (file, relative) =>
+      (matches(relative) || matches(shownPath(agent, file))) && guard.mayShow(file),
+  };
+}
+
+function resultOf({ rows, isComplete }: TextSearch, input: GrepInput, agent: Agent): ToolResult {
+  if (rows.size === 0 && isComplete) {
+    return { text: `No matches. ${IGNORED_NOTE}`, summary: 'no matches' };
+  }
+  const lines = [...rows.keys()]
+    .sort()
+    .flatMap((file) => linesFor(shownPath(agent, file), rows.get(file) ?? [], input));
+  const shown = lines.slice(
+    0,
+    input.head_limit === 0 ? undefined : (input.head_limit ?? DEFAULT_LINES),
+  );
+  const atLeast = isComplete ? '' : 'at least ';
+  if (shown.length < lines.length || !isComplete) {
+    const advice = 'Narrow the search, or raise head_limit.';
+    shown.push(`[${shown.length} of ${atLeast}${lines.length} lines. ${advice}]`);
+  }
+  return { text: shown.join('\n'), summary: atLeast + summaryOf(rows, input) };
+}
+
+/** In content mode a row is `12:text` for a match and `12-text` for a line around one. */
+function linesFor(name: string, rows: string[], input: GrepInput): string[] {
+  if (input.output_mode === 'files_with_matches') return [name];
+  if (input.output_mode === 'count') return [`${name}:${rows[0]}`];
+  return rows.map((row) => {
+    const [, number = '', mark = ':', text = row] = /^(\d+)([:-])(.*)$/s.exec(row) ?? [];
+    return [name, ...(input['-n'] === false ? [] : [number]), text].join(mark);
+  });
+}
+
+function summaryOf(rows: Map<string, string[]>, { output_mode: mode }: GrepInput): string {
+  const files = counted(rows.size, 'file');
+  if (mode === 'files_with_matches') return files;
+  const weight = (row: string): number =>
+    mode === 'count' ? Number(row) : Number(/^\d+:/.test(row));
+  const matches = [...rows.values()].flat().reduce((sum, row) => sum + weight(row), 0);
+  return `${counted(matches, 'match', 'matches')} in ${files}`;
+}

@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import * as z from 'zod';
+import type { Writer } from '../changes/types';
+import type { Agent } from '../core/agent';
+import type { FileEdit } from '../core/host';
+import { defineRecord } from '../core/records';
+import type { ToolCall, ToolContext, ToolResult } from '../core/tool';
+import { realPath } from '../system/paths';
+
+const seen = defineRecord('file-seen', z.object({ path: z.string(), hash: z.string() }));
+
+/** Which version of each file the model knows. It lives in the log, so it resumes and rewinds. */
+export class KnownFiles {
+  private readonly written = new WeakMap<ToolCall, string>();
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly writer: Writer,
+  ) {}
+
+  stateOf(file: string, content: Buffer): 'unread' | 'changed' | 'known' {
+    const hash = this.lastHash(realPath(file));
+    if (hash === undefined) return 'unread';
+    return hash === hashOf(content) ? 'known' : 'changed';
+  }
+
+  remember(file: string, content: Buffer): void {
+    const version = { path: realPath(file), hash: hashOf(content) };
+    if (this.lastHash(version.path) !== version.hash) seen.append(this.agent.log, version);
+  }
+
+  /** Whoever knew a file before a change, and is told of the change, knows it afterwards. */
+  async apply(edit: FileEdit, context: ToolContext): Promise<ToolResult> {
+    const wasKnown = !edit.before?.length || this.stateOf(edit.path, edit.before) === 'known';
+    const { result, written } = await this.writer.apply([edit], context);
+    const after = written[0]?.after;
+    if (wasKnown && after) {
+      this.remember(edit.path, after);
+      this.written.set(context.call, edit.path);
+    }
+    return result;
+  }
+
+  /** After a call's hooks: the writer has told the model what a formatter among them did. */
+  async followFormatter(call: ToolCall): Promise<void> {
+    const { documents } = this.agent.host;
+    const file = this.written.get(call);
+    if (!file || documents.unsaved().map(realPath).includes(realPath(file))) return;
+    const content = await documents.read(file);
+    if (content) this.remember(file, content);
+  }
+
+  private lastHash(real: string): string | undefined {
+    const event = this.agent.log.active.findLast((each) => seen.of(each)?.path === real);
+    return event && seen.of(event)?.hash;
+  }
+}
+
+function hashOf(content: Buffer): string {
+  return createHash('sha256').update(content).digest('base64url');
+}

@@ -1,0 +1,38 @@
+import { readdir, stat } from 'node:fs/promises';
+import path from 'node:path';
+import type { Agent } from '../core/agent';
+import { ifMissing } from '../system/errors';
+import { displayPath, resolvePath } from '../system/paths';
+import { similarity } from './closest';
+
+/** Relative paths start at the root, as those in results do, wherever the shell has gone. */
+export function toolPath(agent: Agent, written: string): string {
+  const native =
+    process.platform === 'win32' ? written.replace(/^\/([a-z])(\/|$)/i, '$1:/') : written;
+  return resolvePath(agent.workspace.root, native);
+}
+
+export function shownPath(agent: Agent, file: string): string {
+  return displayPath(agent.workspace.root, file);
+}
+
+/** The size on disk, if the file is there. Refuses what would block or never end, such as a pipe. */
+export async function sizeOfFile(agent: Agent, file: string): Promise<number | undefined> {
+  const stats = await stat(file).catch(ifMissing);
+  if (!stats || stats.isFile()) return stats?.size;
+  const kind = stats.isDirectory() ? 'a folder. List it with Glob' : 'a device, pipe or socket';
+  throw new Error(`${shownPath(agent, file)} is ${kind}.`);
+}
+
+export async function notFoundError(agent: Agent, file: string): Promise<Error> {
+  const name = path.basename(file).toLowerCase();
+  const score = similarity(name);
+  const siblings = await readdir(path.dirname(file)).catch(() => []);
+  const [closest] = siblings
+    .filter((sibling) => sibling !== path.basename(file) && score(sibling.toLowerCase()) >= 0.6)
+    .sort((a, b) => score(b.toLowerCase()) - score(a.toLowerCase()));
+  const advice = closest
+    ? `Did you mean ${shownPath(agent, path.join(path.dirname(file), closest))}?`
+    : `Relative paths start at ${agent.workspace.root}. Find it with Glob.`;
+  return new Error(`${shownPath(agent, file)} does not exist. ${advice}`);
+}
