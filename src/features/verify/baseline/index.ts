@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../../system/errors';
+import { isInside } from '../../../system/paths';
+import { announce, runStep, type Session } from '../execute';
+import { codeAt, keyOf } from '../failures';
+import type { Plan, PlannedCheck } from '../plan';
+import { runsTests } from '../runners';
+import { digest } from '../text';
+import type { Failure } from '../types';
+import { changedDependency } from './dependencies';
+import { createScratch, type Scratch } from './scratch';
+
+export interface OldFailure {
+  /** With its path in the user's folder. */
+  failure: Failure;
+  key: string;
+  code: string;
+}
+
+export type BaselineCache = Map<string, OldFailure[]>;
+
+/** Runs checks on the code as it was before the change, in a copy that is made on first use. */
+export class Baseline {
+  private scratch?: Promise<Scratch>;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly cache: BaselineCache,
+  ) {}
+
+  /** What fails there, of `only` at least. A text says why the old code cannot be tested. */
+  async failures(check: PlannedCheck, step: string, only: Failure[], session: Session): Promise<OldFailure[] | string> {
+    const { root, before } = this.plan.comparison;
+    if (before.files.length === 0) return [];
+    const dependency = await changedDependency(this.plan);
+    if (dependency) return `it needs other dependencies than are installed now (${dependency})`;
+    const tests = only.map(({ kind, group, name }) => (kind === 'test' ? [group, name] : kind));
+    const key = digest(root, before.id, check.folder, check.definition, step, [...new Set(tests)]);
+    try {
+      const found = this.cache.get(key) ?? (await this.run(check, step, only, session));
+      this.cache.set(key, found);
+      return found;
+    } catch (error) {
+      session.signal.throwIfAborted();
+      return messageOf(error).replace(/\.$/, '');
+    }
+  }
+
+  async dispose(): Promise<void> {
+    await (await this.scratch?.catch(() => undefined))?.dispose();
+  }
+
+  private async run(planned: PlannedCheck, step: string, only: Failure[], session: Session): Promise<OldFailure[]> {
+    const { root, before } = this.plan.comparison;
+    announce(session, '\nRunning on the code as it was before the change.\n');
+    const site = await (this.scratch ??= createScratch(root, before));
+    if (!existsSync(path.join(site.root, planned.folder))) return [];
+    const check = { ...planned, isPinned: true };
+    const builds = check.steps.slice(0, check.steps.indexOf(step)).filter((earlier) => !runsTests(earlier));
+    for (const build of builds) await runStep({ check, step: build, site }, session);
+    const run = await runStep({ check, step, site, only }, session);
+    if (run.ending === 'timeout') throw new Error('it did not finish within the time limit');
+    const reached = fileReached(root, `${check.definition}\n${run.output}`);
+    if (reached) throw new Error(`the check reaches into the working folder (${reached})`);
+
+    return Promise.all(
+      run.failures.map(async (failure) => {
+        const isOwn = failure.path !== undefined && isInside(site.root, failure.path);
+        const file = isOwn ? failure.path?.replace(site.root, () => root) : failure.path;
+        return { failure: { ...failure, path: file }, key: keyOf(failure, site.root), code: await codeAt(failure) };
+      }),
+    );
+  }
+}
+
+/** A path into the user's folder, other than its dependencies, shows that new code took part. */
+function fileReached(root: string, text: string): string | undefined {
+  const paths = text.split(root + path.sep).slice(1).map((rest) => /^[^\s:'"()]*/.exec(rest)?.[0] ?? '');
+  return paths.find((file) => file && !/(^|[\\/])(node_modules|\.?venv|site-packages)\b/.test(file));
+}

@@ -1,0 +1,91 @@
+import { lastEvent } from '../../core/events';
+import type { Feature, Run, SlashCommand } from '../../core/feature';
+import type { Gate } from './gate';
+import type { Verification } from './results';
+import { Turn } from './turn';
+import { Verifier, type VerifyParts } from './verifier';
+
+export { isAcceptable, type Verification } from './results';
+export { verifySchema } from './settings';
+
+const PROMPT =
+  "When you stop after changing files, the project's checks run and new failures come back to you. Never weaken tests or checks to make them pass.";
+
+export interface Verify {
+  feature: Feature;
+  /** The verdict of the latest turn. There is none if that turn changed nothing. */
+  verification(): Verification | undefined;
+  /** Runs the gate now, on the agent's changes or on all uncommitted work, and shows its card. */
+  check(scope: 'agent' | 'uncommitted', run: Run): Promise<Verification>;
+  /** Marks the latest verdict card as out of date if the files have changed since. */
+  refresh(): Promise<void>;
+  /** For comparisons of one's own, such as a branch with its base. */
+  gate: Gate;
+}
+
+export function createVerify(parts: VerifyParts): Verify {
+  const { agent, trees } = parts;
+  const verifier = new Verifier(parts);
+  const { ledger, gate } = verifier;
+  let turn: Turn | undefined;
+  let isResumed = true;
+
+  const beginTurn = async (): Promise<void> => {
+    // Work that was cut short is picked up by a resume, and by going on after a limit or an error.
+    const ending = lastEvent(agent.log.active, 'stop')?.reason;
+    const goesOn = isResumed || (ending !== 'done' && ending !== 'stopped');
+    const since = goesOn ? ledger.checkedMark : await trees.mark();
+    turn = new Turn(parts, verifier, since, verifier.settings());
+    verifier.current = undefined;
+    isResumed = false;
+  };
+  const runAgain = (): void => void agent.send({ source: 'user', text: '/verify again' });
+
+  const command: SlashCommand = {
+    name: 'verify',
+    description: 'Run the checks on all uncommitted work, or repeat the last verdict',
+    argumentHint: '[again]',
+    run: async (args, run) => {
+      const repeats = args.trim() === 'again' ? ledger.latest : undefined;
+      await verifier.verify({ scope: repeats?.scope ?? 'uncommitted', repeats }, run);
+    },
+  };
+
+  const feature: Feature = {
+    name: 'verify',
+    prompt: () => PROMPT,
+    commands: () => [command],
+    actions: {
+      'verify.skip': (id = '') => gate.skip(id),
+      'verify.run': runAgain,
+      'verify.accept': (cardId, what) => {
+        const { id, verification } = ledger.latest ?? {};
+        if (id !== cardId || !verification) return;
+        const signs = verification.tampering.filter(({ kind }) => (kind === 'definition') === (what === 'definitions'));
+        ledger.accept(signs.map(({ key }) => key));
+        runAgain();
+      },
+    },
+    open: async () => {
+      for (const { id } of ledger.abandonedCards) {
+        const place = { id, scope: 'agent', from: ledger.goodMark, to: await trees.mark() } as const;
+        verifier.leaveUnchecked('Bridle was interrupted while the checks ran.', place);
+      }
+    },
+    beforeRequest: () => (turn ? undefined : beginTurn()),
+    beforeStop: (run) => turn?.beforeStop(run),
+    afterRun: async (stop) => {
+      const ended = turn;
+      turn = undefined;
+      await ended?.end(stop);
+    },
+  };
+
+  return {
+    feature,
+    gate,
+    verification: () => verifier.current,
+    check: (scope, run) => verifier.verify({ scope }, run),
+    refresh: () => verifier.refresh(),
+  };
+}

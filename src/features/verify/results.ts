@@ -1,0 +1,79 @@
+import * as z from 'zod';
+
+const place = { path: z.string().optional(), line: z.number().optional() };
+
+const finding = z.object({
+  /** The same for the same failure in every run, wherever its line has moved. */
+  key: z.string(),
+  state: z.enum(['new', 'old', 'flaky', 'fixed']),
+  name: z.string(),
+  message: z.string(),
+  ...place,
+});
+
+const checkResult = z.object({
+  id: z.string(),
+  name: z.string(),
+  command: z.string(),
+  /** `empty` found no test to run. `incomplete` could not tell whether something new fails. */
+  status: z.enum([
+    'pending',
+    'running',
+    'passed',
+    'failed',
+    'empty',
+    'incomplete',
+    'skipped',
+    'blocked',
+  ]),
+  durationMs: z.number(),
+  /** Only where the runner names its tests. */
+  testsPassed: z.number().optional(),
+  failures: z.array(finding),
+  note: z.string().optional(),
+  /** The change gave this check another definition. This result is of the old one. */
+  redefined: z.boolean().optional(),
+  log: z.string().optional(),
+  image: z.string().optional(),
+});
+
+const tampering = z.object({
+  /** What the user accepts. It changes when the edit does. */
+  key: z.string(),
+  kind: z.enum(['test', 'suppression', 'definition']),
+  message: z.string(),
+  ...place,
+});
+
+export const verification = z.object({
+  verdict: z.enum(['verified', 'failed', 'needs-review', 'unverified']),
+  /** Why the verdict is `unverified`. */
+  reason: z
+    .enum(['no-changes', 'no-checks', 'not-allowed', 'skipped', 'incomplete', 'interrupted'])
+    .optional(),
+  summary: z.string(),
+  checks: z.array(checkResult),
+  tampering: z.array(tampering),
+  notes: z.array(z.string()),
+  /** How often failures went back to the model. */
+  rounds: z.number(),
+});
+
+export type Finding = z.infer<typeof finding>;
+export type CheckResult = z.infer<typeof checkResult>;
+export type Tampering = z.infer<typeof tampering>;
+export type Verification = z.infer<typeof verification>;
+
+/** Whether a run may end with success: verified, or there was nothing to check or to check with. */
+export function isAcceptable(result: Verification | undefined): boolean {
+  if (!result || result.verdict === 'verified') return true;
+  return result.reason === 'no-checks' || result.reason === 'no-changes';
+}
+
+export function findingsOf(checks: readonly CheckResult[], state: Finding['state']): Finding[] {
+  return checks.flatMap((check) => check.failures.filter((failure) => failure.state === state));
+}
+
+export function unverified(reason: Verification['reason'], summary: string): Verification {
+  return { verdict: 'unverified', reason, summary, checks: [], tampering: [], notes: [], rounds: 0 };
+}

@@ -1,0 +1,94 @@
+import path from 'node:path';
+import { minimatch } from 'minimatch';
+import { ancestors, commandCheck } from './detect/manifest';
+import type { CheckSetting, Settings } from './settings';
+import { KINDS, type Check, type Project } from './types';
+
+export const POLICY_FILE = '.bridle/policy.json';
+
+const PROSE = /\.(md|markdown|rst|adoc)$|(^|\/)docs?\/(?!.*requirements).*\.txt$|(^|\/)(readme|licen[sc]e|changelog|changes|notice|notes|authors|contributing|todo)(\.txt)?$/i;
+const TEST_DATA = /(^|\/)((__)?(fixtures?|snapshots)(__)?|testdata)\//;
+const OVERRIDABLE = ['lint', 'typecheck', 'test'] as const;
+
+export function isProse(file: string): boolean {
+  return PROSE.test(file) && !TEST_DATA.test(file);
+}
+
+/** Stays the same while the check's definition changes. */
+export function idOf(check: Check): string {
+  return `${check.source === POLICY_FILE ? 'policy' : check.folder}:${check.name}`;
+}
+
+/** Every check there is, whatever changed. */
+export function allChecks(projects: Project[], settings: Settings): Check[] {
+  const detected = projects.flatMap((project) => project.checks);
+  return [...overridden(detected, settings), ...(settings.checks ?? []).map(settingCheck)];
+}
+
+/** The checks that a change to these files calls for. */
+export function selectChecks(projects: Project[], settings: Settings, changed: readonly string[]): Check[] {
+  const code = changed.filter((file) => !isProse(file));
+  const added = (settings.checks ?? []).filter(({ files }) =>
+    files ? changed.some((file) => matches(file, files)) : code.length > 0,
+  );
+  const standard = code.length > 0 ? overridden(affectedChecks(projects, code), settings) : [];
+  return [...standard, ...added.map(settingCheck)];
+}
+
+function affectedChecks(projects: Project[], files: string[]): Check[] {
+  const folders = new Set(files.map((file) => path.posix.dirname(file)));
+  const affected = new Set([...folders].flatMap((folder) => ownersOf(projects, folder)));
+  // A set's iterator also visits what is added on the way, so this follows chains of dependents.
+  for (const { name, ecosystem } of affected) {
+    const dependents = projects.filter(
+      (other) => other.ecosystem === ecosystem && name && Object.hasOwn(other.dependencies, name),
+    );
+    for (const dependent of dependents) affected.add(dependent);
+  }
+  const selected = new Set([...affected].flatMap((project) => checksFor(projects, project)));
+  return projects.flatMap((project) => project.checks).filter((check) => selected.has(check));
+}
+
+/** The nearest project of each ecosystem. A file that none of them tests may concern any project. */
+function ownersOf(projects: Project[], folder: string): Project[] {
+  const above = enclosing(projects, folder);
+  const nearest = above.filter(
+    (project) => above.find(({ ecosystem }) => ecosystem === project.ecosystem) === project,
+  );
+  if (above.some((project) => project.checks.some(({ kind }) => kind === 'test'))) return nearest;
+  const isInPackage = nearest.some((project) => project.folder !== '.' && project.name);
+  return isInPackage ? nearest : projects;
+}
+
+/** A package's own checks, and for each kind that it lacks, those of the project around it. */
+function checksFor(projects: Project[], { folder, ecosystem }: Project): Check[] {
+  const chain = enclosing(projects, folder).filter((project) => project.ecosystem === ecosystem);
+  return KINDS.flatMap((kind) => {
+    const lists = chain.map((project) => project.checks.filter((check) => check.kind === kind));
+    return lists.find((list) => list.length > 0) ?? [];
+  });
+}
+
+function enclosing(projects: Project[], folder: string): Project[] {
+  return ancestors(folder).flatMap((above) => projects.filter((project) => project.folder === above));
+}
+
+function overridden(detected: Check[], settings: Settings): Check[] {
+  return OVERRIDABLE.flatMap((kind) => {
+    const command = settings[kind];
+    if (command === undefined) return detected.filter((check) => check.kind === kind);
+    return command ? [commandCheck({ file: POLICY_FILE, folder: '.' }, kind, kind, command)] : [];
+  });
+}
+
+function settingCheck(setting: CheckSetting): Check {
+  const { name, command, file, url, report, image, timeoutSeconds } = setting;
+  const base = commandCheck({ file: POLICY_FILE, folder: '.' }, 'other', name, command ?? url ?? file ?? '');
+  const probe = command ? undefined : setting;
+  return { ...base, definition: JSON.stringify(setting), report, image, timeoutSeconds, probe };
+}
+
+function matches(file: string, globs: string[]): boolean {
+  const options = { dot: true, matchBase: true, nocase: true, windowsPathsNoEscape: true };
+  return globs.some((glob) => minimatch(file, glob.replace(/^\.[\\/]/, ''), options));
+}

@@ -1,0 +1,30 @@
+import path from 'node:path';
+import type { Tampering } from '../results';
+import { isProse } from '../select';
+import { digest } from '../text';
+import type { Check, Comparison } from '../types';
+import { changedConfiguration } from './configuration';
+import type { Edit } from './signs';
+import { newSuppressions } from './suppressions';
+import { weakenedTests } from './tests';
+
+/** Reads a change for weakened tests, suppressions and changes to what steers `checks`. */
+export async function findTampering(comparison: Comparison, checks: Check[]): Promise<Tampering[]> {
+  const { root, before, after, changed } = comparison;
+  const edits: Edit[] = [];
+  for (const file of changed.filter((name) => !isProse(name) && !/(^|\/)(node_modules|vendor)\//.test(name))) {
+    edits.push({ file, before: await before.read(file), after: await after.read(file) });
+  }
+  const signs = [
+    ...weakenedTests(edits, before.files),
+    ...newSuppressions(edits),
+    ...(await changedConfiguration(edits, checks)),
+  ];
+  return signs.map(({ kind, file, line, message }, index) => {
+    const now = edits.find((edit) => edit.file === file)?.after;
+    const namesakes = signs.slice(0, index).filter((sign) => sign.file === file && sign.message === message);
+    // Where the message does not say what changed, accepting it must not cover a later edit too.
+    const key = digest(file, message, namesakes.length, line === undefined ? now : '');
+    return { key, kind, message, path: path.join(root, file), line: now === undefined ? undefined : line };
+  });
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import type * as z from 'zod';
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function digest(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+}
+
+export function linesOf(text: string): string[] {
+  return text.split(/\r?\n/);
+}
+
+export function firstLine(text: string): string {
+  return linesOf(text.trim())[0] ?? '';
+}
+
+export function shorten(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+}
+
+/** The value of a JSON text, if it is one and fits the schema. */
+export function fromJson<Value>(text: string | undefined, schema: z.ZodType<Value>): Value | undefined {
+  try {
+    return schema.safeParse(JSON.parse(text ?? '')).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The items of `all` that are left once each of `taken` has cancelled one with the same key. */
+export function without<Item>(
+  all: readonly Item[],
+  taken: readonly Item[],
+  keyOf: (item: Item) => string,
+): Item[] {
+  const available = new Map<string, number>();
+  for (const key of taken.map(keyOf)) available.set(key, (available.get(key) ?? 0) + 1);
+  return all.filter((item) => {
+    const key = keyOf(item);
+    const left = available.get(key) ?? 0;
+    available.set(key, left - 1);
+    return left <= 0;
+  });
+}

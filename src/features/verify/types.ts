@@ -1,0 +1,80 @@
+import type { Probe } from './settings';
+
+/** The files of one folder at one moment. Paths are relative to it, with forward slashes. */
+export interface Version {
+  files: readonly string[];
+  read(file: string): Promise<string | undefined>;
+}
+
+/** A version that is no longer on disk. Equal contents have equal ids. */
+export interface PastVersion extends Version {
+  id: string;
+  /** Writes all files into the empty folder `target`. */
+  export(target: string): Promise<void>;
+}
+
+/** A change to the folder `root`, which holds `after` and the installed dependencies. */
+export interface Comparison {
+  root: string;
+  before: PastVersion;
+  after: Version;
+  changed: readonly string[];
+}
+
+/** In the order in which they run: cheap ones first. URLs and files come after what builds them. */
+export const KINDS = ['lint', 'typecheck', 'test', 'other'] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Check {
+  name: string;
+  kind: Kind;
+  /** Where it runs, relative to the root. `.` is the root. */
+  folder: string;
+  /** What a person would type. The user approves it and the policy judges it. */
+  command: string;
+  /** The file that defines it, and all in that file that decides what it does. */
+  source: string;
+  definition: string;
+  /** The commands that `command` runs, in order. */
+  steps: string[];
+  /** Set if `command` runs its one step as it stands: what goes before further arguments. */
+  argumentSeparator?: string;
+  /** Set for a package script, whose steps find the package's programs when run by themselves. */
+  isScript?: boolean;
+  /** Set for a make target: the Makefile that defined it. */
+  makefile?: string;
+  /** One step may hide several commands, of which a failure ends the rest. */
+  hidesSteps?: boolean;
+  env?: Record<string, string>;
+  timeoutSeconds?: number;
+  /** A JUnit XML or TAP file that the command writes, and an image that it leaves. */
+  report?: string;
+  image?: string;
+  /** Looks at a file or a URL in place of running a command. */
+  probe?: Probe;
+}
+
+/** A folder with a manifest, such as package.json or go.mod. */
+export interface Project {
+  ecosystem: string;
+  folder: string;
+  /** The name by which other projects depend on it. */
+  name?: string;
+  /** What it asks of each dependency, by name. */
+  dependencies: Record<string, string>;
+  checks: Check[];
+}
+
+/** A failed test or a diagnostic. */
+export interface Failure {
+  /** `load` is a file or package that did not build or load; `exit` has no name of its own. */
+  kind: 'test' | 'diagnostic' | 'load' | 'exit';
+  name: string;
+  /** The assertion or the first cause. */
+  message: string;
+  /** Absolute. */
+  path?: string;
+  line?: number;
+  /** What tells it from a namesake: its file, package or class. */
+  group?: string;
+}

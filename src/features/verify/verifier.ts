@@ -1,0 +1,132 @@
+import type { ChangeMark, Trees } from '../../changes/types';
+import type { Agent } from '../../core/agent';
+import type { Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import type { ImageBlock } from '../../core/messages';
+import { liveOutput } from '../../tools/live-output';
+import { messageOf } from '../../system/errors';
+import { progressCard, superseded, verdictCard } from './card';
+import { Gate } from './gate';
+import { loadImages } from './images';
+import { Ledger, type Entry } from './ledger';
+import { unverified, type Verification } from './results';
+import { verifySchema, type Settings } from './settings';
+import { languageOf } from './tampering/source';
+import type { Comparison } from './types';
+import { compareTrees, compareWithCommit } from './versions';
+
+export interface VerifyParts {
+  agent: Agent;
+  guard: Guard;
+  trees: Trees;
+}
+
+/** A run of the gate whose card is still open. */
+export interface Outcome extends Omit<Entry, 'isFinal'> {
+  images: ImageBlock[];
+  /** Code was edited while the checks ran. */
+  isOvertaken?: boolean;
+}
+
+export interface Request {
+  scope: Entry['scope'];
+  settings?: Settings;
+  /** Repeats this verdict, on the files as they are now. */
+  repeats?: Entry;
+}
+
+/** Runs the gate for a conversation, with its cards and its record. */
+export class Verifier {
+  readonly ledger: Ledger;
+  readonly gate: Gate;
+  /** The latest result of the turn. */
+  current?: Verification;
+
+  constructor(private readonly parts: VerifyParts) {
+    this.ledger = new Ledger(parts.agent);
+    this.gate = new Gate(parts.guard);
+  }
+
+  settings(): Settings {
+    return this.parts.guard.setting('verify', verifySchema) ?? {};
+  }
+
+  /** Runs the gate and ends with a verdict card. */
+  async verify(request: Request, run: Run): Promise<Verification> {
+    const outcome = await this.check(request, run);
+    this.conclude(outcome);
+    return outcome.verification;
+  }
+
+  /** Runs the gate. The caller closes the card, with `conclude` or `sendBack`. */
+  async check({ scope, repeats, settings = this.settings() }: Request, run: Run): Promise<Outcome> {
+    const { agent, guard, trees } = this.parts;
+    const from = repeats?.from ?? this.ledger.goodMark;
+    const to = await trees.mark();
+    const start = await trees.snapshot();
+    const comparisons = await this.compare(scope, from, start);
+    const last = repeats ?? this.ledger.latestOfAgent;
+    const previous = last?.scope === scope && last.from === from ? last.verification : undefined;
+    const id = this.ledger.nextCard();
+    const output = liveOutput(agent, id, (text) => guard.mask(text));
+    const options = {
+      ...{ settings, previous, accepted: this.ledger.accepted },
+      holdsToPrevious: repeats?.scope === 'agent',
+      onProgress: (checks: Verification['checks']) => agent.show(progressCard(id, checks)),
+      onOutput: output.add,
+    };
+    try {
+      const verification = await this.gate.run(comparisons, options, run).finally(output.end);
+      const tree = await trees.snapshot();
+      const isOvertaken = agent.host.attended && (await this.hasEditedCode(start, tree));
+      return { id, scope, from, to, tree, verification, isOvertaken, images: await loadImages(verification) };
+    } catch (error) {
+      const cause = run.signal.aborted ? 'The checks were stopped.' : `The checks broke off: ${messageOf(error)}`;
+      this.leaveUnchecked(cause, { id, scope, from, to });
+      throw error;
+    }
+  }
+
+  conclude({ images, isOvertaken, ...entry }: Outcome): void {
+    const card = verdictCard(entry.id, entry.verification, this.parts.agent.workspace.root, images);
+    this.ledger.record({ ...entry, isFinal: true }, card);
+    this.current = entry.verification;
+    if (isOvertaken) this.ledger.markOutOfDate();
+  }
+
+  /** Closes the card of a round after which the model goes on. */
+  sendBack({ id, scope, from, to, tree, verification, images }: Outcome, detail: string): void {
+    const card = verdictCard(id, verification, this.parts.agent.workspace.root, images);
+    this.ledger.record({ id, scope, from, to, tree, verification, isFinal: false }, superseded(card, detail));
+    this.current = undefined;
+  }
+
+  /** Says that changes have no verdict, and offers to get one. */
+  leaveUnchecked(why: string, place: Pick<Entry, 'id' | 'scope' | 'from' | 'to'>): void {
+    const verification = unverified('interrupted', why);
+    const card = verdictCard(place.id, verification, this.parts.agent.workspace.root);
+    this.ledger.record({ ...place, tree: '', verification, isFinal: false }, card);
+    this.current = verification;
+  }
+
+  /** Marks the latest card as out of date if the files are no longer those that were checked. */
+  async refresh(): Promise<void> {
+    if (!this.ledger.isStanding) return;
+    const checked = this.ledger.latest;
+    const tree = await this.parts.trees.snapshot();
+    if (this.ledger.latest?.id === checked?.id && tree !== checked?.tree) this.ledger.markOutOfDate();
+  }
+
+  private async compare(scope: Entry['scope'], from: ChangeMark, now: string): Promise<Comparison[]> {
+    const { agent, trees } = this.parts;
+    const { roots } = agent.workspace;
+    if (scope === 'uncommitted') return Promise.all(roots.map((root) => compareWithCommit(root)));
+    return compareTrees(trees, roots, await trees.withoutAgentChanges(from), now);
+  }
+
+  /** Checks leave reports and caches behind. Only an edit to code overtakes them. */
+  private async hasEditedCode(start: string, end: string): Promise<boolean> {
+    const changes = start === end ? [] : await this.parts.trees.diff(start, end);
+    return changes.some(({ path, status }) => status !== 'created' && languageOf(path));
+  }
+}
