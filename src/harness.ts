@@ -13,8 +13,11 @@ import type { Model, ModelResolver } from './core/model';
 import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
 import { createDiagnostics } from './features/diagnostics';
+import { environment } from './features/environment';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
+import { rules } from './features/rules';
 import { createTasks } from './features/tasks';
+import { createVerify, type Verify } from './features/verify';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
 
@@ -37,6 +40,7 @@ export interface Conversation {
   guard: Guard;
   policy: Policy;
   changes: Changes;
+  verify: Verify;
   spawn: Spawn;
   close(): Promise<void>;
 }
@@ -55,13 +59,15 @@ export async function openConversation(options: ConversationOptions): Promise<Co
     const permissions = policy.attach(agent, { mode: options.mode });
     const { guard } = permissions;
     const changes = createChanges({ agent, guard });
+    const verify = createVerify({ agent, guard, trees: changes.trees });
     const conversation: Conversation = {
-      ...{ agent, guard, policy, changes },
+      ...{ agent, guard, policy, changes, verify },
       spawn: (child) => spawn(conversation, child, options.resolveModel),
       close: () => close(agent),
     };
     const tasks = createTasks(agent);
-    return [conversation, featuresOf({ agent, permissions, changes }, [tasks.feature])];
+    const own = [tasks.feature, verify.feature];
+    return [conversation, featuresOf({ agent, permissions, changes }, own)];
   });
 }
 
@@ -77,6 +83,8 @@ function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Fea
   const diagnostics = createDiagnostics({ agent, guard, writer: changes.writer });
   const toolParts = { agent, guard, writer: diagnostics.writer };
   return [
+    environment(agent),
+    rules({ agent, guard }),
     permissions.feature,
     changes.feature,
     builtinTools(toolParts),

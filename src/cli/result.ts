@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { eventsOf, lastEvent, type LogEvent, type Spending, type Stop } from '../core/events';
 import { addUsage, callsOf, NO_USAGE, textOf, type Usage } from '../core/messages';
 import { innerCall } from '../core/toolbox';
+import type { Verification } from '../features/verify';
 
 const SUBTYPES: Partial<Record<Stop['reason'], string>> = {
   done: 'success',
@@ -41,6 +42,8 @@ export interface RunResult {
   uuid: string;
   result?: string;
   errors?: string[];
+  /** Left out if the turn changed no file. */
+  verification?: Verification;
 }
 
 export interface FinishedRun {
@@ -50,9 +53,11 @@ export interface FinishedRun {
   stop: Stop;
   durationMs: number;
   exitCode: number;
+  verification?: Verification;
 }
 
-export function resultOf({ id, events, stop, durationMs, exitCode }: FinishedRun): RunResult {
+export function resultOf(run: FinishedRun): RunResult {
+  const { id, events, stop, durationMs, exitCode, verification } = run;
   const reply = lastEvent(events, 'reply');
   const spendings: Spending[] = [...eventsOf(events, 'reply'), ...eventsOf(events, 'spent')];
   const total = totalOf(spendings);
@@ -70,6 +75,7 @@ export function resultOf({ id, events, stop, durationMs, exitCode }: FinishedRun
     permission_denials: denialsOf(events),
     session_id: id,
     uuid: randomUUID(),
+    verification,
     ...(stop.reason === 'done'
       ? { result: textOf(reply?.content ?? []) }
       : { errors: [stop.detail ?? 'Stopped.'] }),

@@ -4,9 +4,10 @@ import type { Input } from '../core/events';
 import { text } from '../core/messages';
 import { limitText } from '../core/saved-output';
 import { workspaceOf } from '../core/workspace';
+import { isAcceptable } from '../features/verify';
 import { ConfigError } from '../system/errors';
 import { requireModel, withConversation } from './conversation';
-import { EXIT_OF_STOP } from './exit-codes';
+import { EXIT, EXIT_OF_STOP } from './exit-codes';
 import type { PrintFlags } from './print';
 import { progress } from './progress';
 import { resultOf } from './result';
@@ -22,18 +23,22 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
     throw new ConfigError('There is no prompt. Write it right after -p, or pipe it in.');
   }
 
-  return withConversation({ ...flags, id: await resumedId(flags) }, async ({ agent, guard }) => {
+  return withConversation({ ...flags, id: await resumedId(flags) }, async (conversation) => {
+    const { agent, guard } = conversation;
     if (flags.outputFormat === 'stream-json') {
       streamJson(agent, { mode: guard.mode, partial: flags.includePartialMessages ?? false });
     }
     const earlier = agent.log.events.length;
     const stop = await agent.send(await inputOf(agent, prompt?.trim(), piped));
-    const exitCode = EXIT_OF_STOP[stop.reason];
+    const verification = conversation.verify.verification();
+    const shortfall = isAcceptable(verification) ? undefined : verification?.summary;
+    const exitCode = stop.reason === 'done' && shortfall ? EXIT.notGood : EXIT_OF_STOP[stop.reason];
     const events = agent.log.events.slice(earlier);
     const durationMs = Date.now() - started;
-    const result = resultOf({ id: agent.id, events, stop, durationMs, exitCode });
+    const result = resultOf({ id: agent.id, events, stop, durationMs, exitCode, verification });
 
     for (const error of result.errors ?? []) progress(`bridle: ${error}`);
+    if (shortfall) progress(`bridle: ${shortfall}`);
     if (flags.outputFormat !== 'text') printJson(result);
     else if (result.result) process.stdout.write(`${result.result}\n`);
     return exitCode;

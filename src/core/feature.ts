@@ -23,6 +23,8 @@ export interface Feature {
   commands?(): SlashCommand[] | Promise<SlashCommand[]>;
   /** What the buttons of its cards do. They act at once, also during a run. */
   actions?: Record<string, (...args: string[]) => Maybe<void>>;
+  /** What it loaded from where and what it left out, for `doctor` and `/context`. */
+  inventory?(): Loaded[] | Promise<Loaded[]>;
 
   /** The conversation was opened, perhaps only to be read: restore state, start no program. */
   open?(): Maybe<void>;
@@ -60,4 +62,17 @@ export interface SlashCommand {
   argumentHint?: string;
   /** Runs between steps. A returned text goes to the model in place of the command. */
   run(args: string, run: Run): Maybe<string>;
+}
+
+export interface Loaded {
+  /** The heading under which it is listed: "Rules", "Skills", "MCP servers". */
+  group: string;
+  name: string;
+  /** The absolute path of the file that it came from. */
+  source?: string;
+  status: 'ok' | 'warning' | 'skipped';
+  /** Its state, or what is wrong and what to do about it. */
+  detail?: string;
+  /** What it takes up in the context now. */
+  chars?: number;
 }
