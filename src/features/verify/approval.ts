@@ -8,7 +8,10 @@ import type { PlannedCheck } from './plan';
 const TITLE = 'Run this project’s checks';
 
 /** Why the workspace's checks may not run, or nothing if they may. Asks once for each command. */
-export async function workspaceRefusal(checks: PlannedCheck[], run: Run): Promise<string | undefined> {
+export async function workspaceRefusal(
+  checks: PlannedCheck[],
+  run: Run,
+): Promise<string | undefined> {
   const { host, workspace } = run.agent;
   if (host.kind === 'cli') {
     return host.trusted ? undefined : 'Run with --trust to allow this project’s checks.';
@@ -47,7 +50,12 @@ export async function workspaceRefusal(checks: PlannedCheck[], run: Run): Promis
 }
 
 /** Why the policy forbids an approved check, or nothing if it does not. */
-export async function policyRefusal(check: PlannedCheck, root: string, guard: Guard, run: Run): Promise<string | undefined> {
+export async function policyRefusal(
+  check: PlannedCheck,
+  root: string,
+  guard: Guard,
+  run: Run,
+): Promise<string | undefined> {
   const advice = { decision: 'allow', reason: 'The project’s checks were approved.' } as const;
   for (const errand of errandsOf(check, path.join(root, check.folder))) {
     const decision = await guard.authorize({ title: TITLE, ...errand, advice }, run);
@@ -66,8 +74,12 @@ function errandsOf(check: PlannedCheck, cwd: string): Pick<Errand, 'tool' | 'act
   const commands = check.probe ? [start] : [...new Set([check.command, ...pinned])];
   const groups: Record<string, Action[]> = {
     Bash: commands.flatMap((command) => (command ? [{ kind: 'command', command, cwd }] : [])),
-    Read: [file, schema, check.image].flatMap((name) => (name ? [{ kind: 'read', path: path.resolve(cwd, name) }] : [])),
+    Read: [file, schema, check.image].flatMap((name) =>
+      name ? [{ kind: 'read', path: path.resolve(cwd, name) }] : [],
+    ),
     WebFetch: url ? [{ kind: 'fetch', url }] : [],
   };
-  return Object.entries(groups).flatMap(([tool, actions]) => (actions.length > 0 ? [{ tool, actions }] : []));
+  return Object.entries(groups).flatMap(([tool, actions]) =>
+    actions.length > 0 ? [{ tool, actions }] : [],
+  );
 }

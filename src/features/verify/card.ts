@@ -40,7 +40,12 @@ export function progressCard(id: string, checks: CheckResult[]): Card {
   return { id, title: 'Running checks', status: 'running', rows };
 }
 
-export function verdictCard(id: string, result: Verification, root: string, images: ImageBlock[] = []): Card {
+export function verdictCard(
+  id: string,
+  result: Verification,
+  root: string,
+  images: ImageBlock[] = [],
+): Card {
   const { verdict, reason, summary } = result;
   const isQuiet = reason === 'no-checks' || reason === 'no-changes';
   const checkRows = result.checks.flatMap((check) => [
@@ -52,14 +57,18 @@ export function verdictCard(id: string, result: Verification, root: string, imag
     id,
     ...VERDICTS[verdict],
     ...(isQuiet && { status: 'skipped' }),
-    detail: verdict === 'needs-review' ? `${count(result.tampering.length, 'change')} to tests or checks.` : summary,
+    detail:
+      verdict === 'needs-review'
+        ? `${count(result.tampering.length, 'change')} to tests or checks.`
+        : summary,
     rows: [
       ...result.tampering.map((sign) => tamperingRow(sign, root)),
       ...checkRows,
       ...result.notes.map((note) => noteRow(note, 0)),
     ],
     images: images.map(({ source }) => `data:${source.media_type};base64,${source.data}`),
-    actions: verdict === 'verified' || isQuiet ? [] : [...acceptActions(id, result), runAction(result)],
+    actions:
+      verdict === 'verified' || isQuiet ? [] : [...acceptActions(id, result), runAction(result)],
   };
 }
 
@@ -86,7 +95,11 @@ function runAction({ reason }: Verification): CardAction {
 }
 
 function acceptActions(id: string, { tampering }: Verification): CardAction[] {
-  const offer = (label: string, kind: string, isOfKind: (sign: Tampering) => boolean): CardAction[] =>
+  const offer = (
+    label: string,
+    kind: string,
+    isOfKind: (sign: Tampering) => boolean,
+  ): CardAction[] =>
     tampering.some(isOfKind) ? [{ label, action: 'verify.accept', args: [id, kind] }] : [];
   return [
     ...offer('Adopt new checks', 'definitions', ({ kind }) => kind === 'definition'),
@@ -117,7 +130,9 @@ function findingRows({ failures }: CheckResult, root: string): CardRow[] {
       const isShort = message === firstLine(message) && message.length < 60;
       return {
         ...{ label: `${label}: ${name}`, status, indent: 1 },
-        detail: [placeOf(failure, root), isShort && state === 'new' && message].filter(Boolean).join(' · '),
+        detail: [placeOf(failure, root), isShort && state === 'new' && message]
+          .filter(Boolean)
+          .join(' · '),
         link: path ? { path, line } : undefined,
         output: state === 'fixed' ? undefined : message,
       };
@@ -138,5 +153,7 @@ function noteRow(label: string, indent: number): CardRow {
 
 function duration(ms: number): string {
   const seconds = Math.round(ms / 1000);
-  return seconds < 60 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return seconds < 60
+    ? `${(ms / 1000).toFixed(1)} s`
+    : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }

@@ -85,7 +85,13 @@ async function runIn(temp: string, request: StepRequest, session: Session): Prom
   const result = await runCommand(await commandLine(check, attempt, line), {
     cwd,
     signal,
-    env: { ...CHECK_ENVIRONMENT, ...scriptEnvironment(check, site), ...check.env, ...env, ...site.env },
+    env: {
+      ...CHECK_ENVIRONMENT,
+      ...scriptEnvironment(check, site),
+      ...check.env,
+      ...env,
+      ...site.env,
+    },
     timeoutMs: check.timeoutSeconds * 1000,
     lifetime: leftovers.signal,
     maxChars: MOST_OUTPUT_CHARS,
@@ -106,19 +112,26 @@ async function runIn(temp: string, request: StepRequest, session: Session): Prom
 }
 
 /** The project's own command where that runs this very step, or else the step by itself. */
-async function commandLine(check: PlannedCheck, { step, temp }: Attempt, line: string): Promise<string> {
+async function commandLine(
+  check: PlannedCheck,
+  { step, temp }: Attempt,
+  line: string,
+): Promise<string> {
   if (check.isPinned && check.makefile !== undefined) {
     const makefile = path.join(temp, 'Makefile');
     await writeFile(makefile, check.makefile);
     return `${line} -f ${quote(makefile)}`;
   }
-  if (check.isPinned || check.argumentSeparator === undefined || !line.startsWith(step)) return line;
+  if (check.isPinned || check.argumentSeparator === undefined || !line.startsWith(step))
+    return line;
   return check.command + (line === step ? '' : check.argumentSeparator + line.slice(step.length));
 }
 
 function scriptEnvironment(check: PlannedCheck, { root }: Site): NodeJS.ProcessEnv {
   if (!check.isScript) return {};
-  const programs = ancestors(check.folder).map((folder) => path.join(root, folder, 'node_modules', '.bin'));
+  const programs = ancestors(check.folder).map((folder) =>
+    path.join(root, folder, 'node_modules', '.bin'),
+  );
   const name = Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
   return {
     [name]: [...programs, process.env[name]].join(path.delimiter),
@@ -128,7 +141,10 @@ function scriptEnvironment(check: PlannedCheck, { root }: Site): NodeJS.ProcessE
 }
 
 /** Passes on whole lines, since only those can be translated and masked. */
-function lineEcho(runner: Runner, session: Session): { add: (text: string) => void; end: () => void } {
+function lineEcho(
+  runner: Runner,
+  session: Session,
+): { add: (text: string) => void; end: () => void } {
   let pending = '';
   let room = MOST_OUTPUT_CHARS;
   const flush = (length: number): void => {
@@ -136,7 +152,10 @@ function lineEcho(runner: Runner, session: Session): { add: (text: string) => vo
     pending = pending.slice(length);
     room -= text.length;
     if (!text || room < 0) return;
-    announce(session, text.replace(/^(.*)\r?\n/gm, (whole, line: string) => runner.display?.(line) ?? whole));
+    announce(
+      session,
+      text.replace(/^(.*)\r?\n/gm, (whole, line: string) => runner.display?.(line) ?? whole),
+    );
   };
   return {
     add: (text) => {

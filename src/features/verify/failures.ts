@@ -29,12 +29,17 @@ export function failuresOf(check: PlannedCheck, step: string, outcome: Outcome):
   if (named.length > 0 && exitCode !== undefined) return named;
   if (report?.passed?.length === 0 && NO_TESTS.test(output)) return [];
   const status = exitCode === undefined ? 'Ended by a signal.' : `Exited with code ${exitCode}.`;
-  return [...named, { kind: 'exit', name: step, message: `${firstCause(output)}\n${status}`.trim() }];
+  return [
+    ...named,
+    { kind: 'exit', name: step, message: `${firstCause(output)}\n${status}`.trim() },
+  ];
 }
 
 /** The lines around the first sign of trouble, which the end of a log seldom holds. */
 function firstCause(output: string): string {
-  const lines = linesOf(withoutStack(output)).filter((line) => line.trim() && !/^(> |npm (ERR!|error))/.test(line));
+  const lines = linesOf(withoutStack(output)).filter(
+    (line) => line.trim() && !/^(> |npm (ERR!|error))/.test(line),
+  );
   const start = lines.findIndex((line) => CAUSE.test(line) && !/^\s*(ok\b|[✓✔]|PASS)/.test(line));
   return (start < 0 ? lines.slice(-12) : lines.slice(start, start + 12)).join('\n');
 }
@@ -42,7 +47,8 @@ function firstCause(output: string): string {
 /** The program of `step` that is not installed, if that is why it failed. */
 export function missingProgram(step: string, { output, report }: Outcome): string | undefined {
   if (report?.failures.length || report?.passed?.length) return undefined;
-  const missing = /([\w.-]+): (?:command )?not found|: No module named (\w+)\r?$|'([\w.-]+)' is not recognized/m;
+  const missing =
+    /([\w.-]+): (?:command )?not found|: No module named (\w+)\r?$|'([\w.-]+)' is not recognized/m;
   const name = missing.exec(output)?.slice(1).find(Boolean);
   return name && step.split(/\s+/).includes(name) ? name : undefined;
 }
@@ -50,7 +56,9 @@ export function missingProgram(step: string, { output, report }: Outcome): strin
 /** Equal for the same test or diagnostic failing for the same cause, in any copy of the project. */
 export function keyOf(failure: Failure, root: string): string {
   const file = failure.kind === 'diagnostic' && failure.path ? displayPath(root, failure.path) : '';
-  const parts = [failure.group ?? '', failure.name, failure.message].map((part) => withoutRoot(part, root));
+  const parts = [failure.group ?? '', failure.name, failure.message].map((part) =>
+    withoutRoot(part, root),
+  );
   return digest(failure.kind, file, parts.slice(0, 2), withoutNoise(parts[2] ?? ''));
 }
 
@@ -70,7 +78,10 @@ function withoutNoise(message: string): string {
   return message
     .replace(/(?<=\.[a-z]{1,4})(:\d+){1,2}\b|(?<=\bline )\d+/g, '')
     .replace(/(?<= at )0x[\da-f]+|\b0x[\da-f]{9,}\b/gi, '')
-    .replace(/\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi, '')
+    .replace(
+      /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi,
+      '',
+    )
     .replace(/(?<=pytest-)\d+|(?<=(?:localhost|127\.0\.0\.1):)\d{5}/g, '')
     .replace(/\s+/g, ' ');
 }

@@ -17,7 +17,12 @@ export function describeFailures({ checks }: Verification, root: string): string
     .join('\n\n');
 }
 
-export function objection(result: Verification, root: string, round: number, rounds: number): string {
+export function objection(
+  result: Verification,
+  root: string,
+  round: number,
+  rounds: number,
+): string {
   return [
     `The project's checks fail after your changes (round ${round} of ${rounds}).`,
     describeFailures(result, root),
@@ -29,7 +34,9 @@ function describeCheck(check: CheckResult, root: string): string {
   const fresh = findingsOf([check], 'new');
   const old = findingsOf([check], 'old').length;
   const entries = fresh.slice(0, MOST_FAILURES).map((failure) => {
-    const cause = linesOf(failure.message).filter((line) => line.trim()).slice(0, MOST_LINES);
+    const cause = linesOf(failure.message)
+      .filter((line) => line.trim())
+      .slice(0, MOST_LINES);
     const place = placeOf(failure, root);
     return [`- ${failure.name}${place && ` (${place})`}`, ...cause].join('\n    ');
   });
@@ -37,7 +44,8 @@ function describeCheck(check: CheckResult, root: string): string {
     `${check.name} (${check.command}): ${count(fresh.length, 'new failure')}`,
     ...entries,
     fresh.length > entries.length && `- and ${fresh.length - entries.length} more`,
-    old > 0 && `Not listed: ${count(old, 'failure')} from before your changes, which you need not fix.`,
+    old > 0 &&
+      `Not listed: ${count(old, 'failure')} from before your changes, which you need not fix.`,
     check.note,
     `Full log: ${check.log}`,
   ]

@@ -53,7 +53,9 @@ export class Gate {
     const changed = comparisons.filter((comparison) => comparison.changed.length > 0);
     if (changed.length === 0) return unverified('no-changes', 'There are no changes to check.');
     const plans = await Promise.all(changed.map((comparison) => planChecks(comparison, options)));
-    const jobs = plans.flatMap((plan) => this.jobsOf(plan, run)).sort((a, b) => costOf(a.check) - costOf(b.check));
+    const jobs = plans
+      .flatMap((plan) => this.jobsOf(plan, run))
+      .sort((a, b) => costOf(a.check) - costOf(b.check));
     if (jobs.length === 0 && changed.every((comparison) => comparison.changed.every(isProse))) {
       return unverified('no-checks', 'Only prose changed, and no check names it.');
     }
@@ -69,14 +71,22 @@ export class Gate {
       checks: jobs.map(({ result }) => result),
       tampering: plans.flatMap((plan) => plan.tampering).map((sign) => this.masked(sign)),
     };
-    return { ...verdictOf(found), ...found, notes: jobs.length > 0 ? notesOn(plans, run) : [], rounds: 0 };
+    return {
+      ...verdictOf(found),
+      ...found,
+      notes: jobs.length > 0 ? notesOn(plans, run) : [],
+      rounds: 0,
+    };
   }
 
   private jobsOf(plan: Plan, { agent }: Run): Job[] {
     const { root } = plan.comparison;
     const baseline = new Baseline(plan, this.cache);
     return plan.checks.map((check) => {
-      const folder = path.posix.join(root === agent.workspace.root ? '.' : path.basename(root), check.folder);
+      const folder = path.posix.join(
+        root === agent.workspace.root ? '.' : path.basename(root),
+        check.folder,
+      );
       const result: CheckResult = {
         id: `${root}:${idOf(check)}`,
         name: folder === '.' ? check.name : `${folder}: ${check.name}`,
@@ -89,7 +99,10 @@ export class Gate {
   }
 
   private async runJobs(jobs: Job[], options: GateOptions, run: Run): Promise<void> {
-    const refusal = await workspaceRefusal(jobs.map(({ check }) => check), run);
+    const refusal = await workspaceRefusal(
+      jobs.map(({ check }) => check),
+      run,
+    );
     for (const job of jobs) {
       const { check, plan, result } = job;
       run.signal.throwIfAborted();
@@ -108,12 +121,20 @@ export class Gate {
   private async runJob(job: Job, options: GateOptions, run: Run): Promise<CheckResult> {
     const { check, plan, result } = job;
     const { root } = plan.comparison;
-    const log = outputFile(run.agent, `check-${check.name.slice(0, 40)}-${randomUUID().slice(0, 8)}`);
+    const log = outputFile(
+      run.agent,
+      `check-${check.name.slice(0, 40)}-${randomUUID().slice(0, 8)}`,
+    );
     await mkdir(path.dirname(log), PRIVATE_FOLDER);
     await writeFile(log, '', { mode: 0o600 });
     const [startedAt, clock] = [(await stat(log)).mtimeMs, Date.now()];
     const signal = AbortSignal.any([run.signal, job.skip.signal]);
-    const session = { guard: this.guard, signal, logFile: log, onOutput: (text: string) => options.onOutput?.(text) };
+    const session = {
+      guard: this.guard,
+      signal,
+      logFile: log,
+      onOutput: (text: string) => options.onOutput?.(text),
+    };
     const earlier = options.previous?.checks.find(({ id }) => id === result.id);
 
     const judged = await judge(job, session, options.holdsToPrevious ? earlier : undefined).catch(
@@ -126,8 +147,18 @@ export class Gate {
     const image = check.image && path.resolve(root, check.image);
     const hasImage = image && (await isFresh(image, startedAt));
     if (image && !hasImage) judged.note ??= `The check left no image at ${check.image}.`;
-    const failures = [...judged.failures.map((failure) => this.masked(failure)), ...fixedSince(earlier, judged)];
-    return { ...result, ...judged, failures, log, image: hasImage ? image : undefined, durationMs: Date.now() - clock };
+    const failures = [
+      ...judged.failures.map((failure) => this.masked(failure)),
+      ...fixedSince(earlier, judged),
+    ];
+    return {
+      ...result,
+      ...judged,
+      failures,
+      log,
+      image: hasImage ? image : undefined,
+      durationMs: Date.now() - clock,
+    };
   }
 
   private masked<Item extends { message: string }>(item: Item): Item {
@@ -135,7 +166,11 @@ export class Gate {
   }
 }
 
-async function judge({ check, plan, baseline }: Job, session: Session, heldTo?: CheckResult): Promise<Judgement> {
+async function judge(
+  { check, plan, baseline }: Job,
+  session: Session,
+  heldTo?: CheckResult,
+): Promise<Judgement> {
   const { root } = plan.comparison;
   session.signal.throwIfAborted();
   if (check.probe) return judgeProbe(check, check.probe, root, session);
@@ -154,10 +189,14 @@ function fixedSince(earlier: CheckResult | undefined, now: Judgement): CheckResu
 }
 
 function notesOn(plans: Plan[], { agent }: Run): string[] {
-  const unchecked = plans.filter((plan) => plan.checks.length === 0 && !plan.comparison.changed.every(isProse));
+  const unchecked = plans.filter(
+    (plan) => plan.checks.length === 0 && !plan.comparison.changed.every(isProse),
+  );
   const unsaved = agent.host.documents.unsaved().map((file) => path.basename(file));
   return [
-    ...unchecked.map((plan) => `No check covers the changes in ${path.basename(plan.comparison.root)}.`),
+    ...unchecked.map(
+      (plan) => `No check covers the changes in ${path.basename(plan.comparison.root)}.`,
+    ),
     ...(unsaved.length > 0 ? [`Unsaved edits were not checked: ${unsaved.join(', ')}.`] : []),
   ];
 }

@@ -22,9 +22,13 @@ export async function loadImages({ checks }: Verification): Promise<ImageBlock[]
     const type = TYPES[path.extname(check.image).toLowerCase()];
     const bytes = await readFile(check.image).catch(ifMissing);
     if (type && bytes?.length && bytes.length <= LARGEST_BYTES) {
-      images.push({ type: 'image', source: { type: 'base64', media_type: type, data: bytes.toString('base64') } });
+      images.push({
+        type: 'image',
+        source: { type: 'base64', media_type: type, data: bytes.toString('base64') },
+      });
     } else {
-      check.note ??= 'Its image is not shown: it must be a PNG, JPEG, GIF or WebP of at most 3.7 MB.';
+      check.note ??=
+        'Its image is not shown: it must be a PNG, JPEG, GIF or WebP of at most 3.7 MB.';
     }
   }
   return images;

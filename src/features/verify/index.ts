@@ -61,14 +61,21 @@ export function createVerify(parts: VerifyParts): Verify {
       'verify.accept': (cardId, what) => {
         const { id, verification } = ledger.latest ?? {};
         if (id !== cardId || !verification) return;
-        const signs = verification.tampering.filter(({ kind }) => (kind === 'definition') === (what === 'definitions'));
+        const signs = verification.tampering.filter(
+          ({ kind }) => (kind === 'definition') === (what === 'definitions'),
+        );
         ledger.accept(signs.map(({ key }) => key));
         runAgain();
       },
     },
     open: async () => {
       for (const { id } of ledger.abandonedCards) {
-        const place = { id, scope: 'agent', from: ledger.goodMark, to: await trees.mark() } as const;
+        const place = {
+          id,
+          scope: 'agent',
+          from: ledger.goodMark,
+          to: await trees.mark(),
+        } as const;
         verifier.leaveUnchecked('Bridle was interrupted while the checks ran.', place);
       }
     },

@@ -55,7 +55,11 @@ async function judgeStep(trial: Trial, step: string): Promise<Judgement> {
   }
 
   const { run, failing, flaky } = await sortOutFlaky(request, first, session);
-  const { old, fixed, note } = await sortOutOld(trial, step, run.ending === 'exited' ? failing : []);
+  const { old, fixed, note } = await sortOutOld(
+    trial,
+    step,
+    run.ending === 'exited' ? failing : [],
+  );
   const fresh = failing.filter((failure) => !old.includes(failure));
   const failures = [
     ...fresh.map((failure) => findingOf(failure, 'new', root)),
@@ -66,7 +70,8 @@ async function judgeStep(trial: Trial, step: string): Promise<Judgement> {
   const result = { failures, testsPassed: run.report?.passed?.length };
   if (fresh.length > 0) return { ...result, status: 'failed', note };
   const ranNoTest = result.testsPassed === 0 && old.every(({ kind }) => kind === 'load');
-  const endedEarly = run.report?.endedEarly || check.hidesSteps || STOPS_AT_FAILURE.test(check.definition);
+  const endedEarly =
+    run.report?.endedEarly || check.hidesSteps || STOPS_AT_FAILURE.test(check.definition);
   if (old.length === 0 || !(endedEarly || ranNoTest)) return { ...result, status: 'passed' };
   const advice = 'An old failure ends this check early, and may hide new ones. Fix it first.';
   return { ...result, status: 'incomplete', note: advice };
@@ -103,7 +108,8 @@ function identity({ name, group }: Pick<Failure, 'name' | 'group'>): string {
 
 function passesIn(run: StepRun, failure: Failure): boolean {
   if (failure.kind !== 'test') return run.failures.length === 0 && !run.isNarrowed;
-  const isSame = (test: Pick<Failure, 'name' | 'group'>): boolean => identity(test) === identity(failure);
+  const isSame = (test: Pick<Failure, 'name' | 'group'>): boolean =>
+    identity(test) === identity(failure);
   return !run.failures.some(isSame) && run.report?.passed?.some(isSame) === true;
 }
 
@@ -124,13 +130,19 @@ async function sortOutOld(
   }
 
   const present = await Promise.all(
-    named.map(async (failure) => ({ failure, key: keyOf(failure, root), code: await codeAt(failure) })),
+    named.map(async (failure) => ({
+      failure,
+      key: keyOf(failure, root),
+      code: await codeAt(failure),
+    })),
   );
   // Of several like findings in a file, those whose line of code is unchanged are the old ones.
   const exactly = ({ key, code }: OldFailure): string => key + code;
   const [moved, gone] = [without(present, past, exactly), without(past, present, exactly)];
   const fresh = without(moved, gone, ({ key }) => key);
-  const fixed = without(gone, moved, ({ key }) => key).filter(({ failure }) => failure.kind === 'diagnostic');
+  const fixed = without(gone, moved, ({ key }) => key).filter(
+    ({ failure }) => failure.kind === 'diagnostic',
+  );
   return {
     old: present.filter((entry) => !fresh.includes(entry)).map(({ failure }) => failure),
     fixed: fixed.map(({ failure }) => findingOf({ ...failure, line: undefined }, 'fixed', root)),

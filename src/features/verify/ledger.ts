@@ -82,8 +82,12 @@ export class Ledger {
 
   /** Cards that a crash left with their checks still running. */
   get abandonedCards(): Card[] {
-    const cards = new Map(eventsOf(this.agent.log.active, 'card').map(({ card }) => [card.id, card]));
-    return [...cards.values()].filter(({ id, status }) => id.startsWith('verify-') && status === 'running');
+    const cards = new Map(
+      eventsOf(this.agent.log.active, 'card').map(({ card }) => [card.id, card]),
+    );
+    return [...cards.values()].filter(
+      ({ id, status }) => id.startsWith('verify-') && status === 'running',
+    );
   }
 
   private get entries(): Entry[] {

@@ -41,7 +41,8 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
   };
   const isOpen = ({ key }: Tampering): boolean => !options.accepted?.includes(key);
   const policy = await policyChange(comparison, options.settings);
-  const settings = policy && !isOpen(policy.tampering) ? policy.after : (policy?.before ?? options.settings);
+  const settings =
+    policy && !isOpen(policy.tampering) ? policy.after : (policy?.before ?? options.settings);
   const known = allChecks(projects.before, settings);
   const current = allChecks(projects.after, policy?.after ?? settings);
   const isNew = (check: Check): boolean => !known.some((old) => idOf(old) === idOf(check));
@@ -52,22 +53,31 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
   const unadopted = new Set<string>();
   const tampering = policy ? [policy.tampering] : [];
   const planned = (check: Check, isPinned = false, isRedefined = false): PlannedCheck => {
-    const timeoutSeconds = check.timeoutSeconds ?? settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+    const timeoutSeconds =
+      check.timeoutSeconds ?? settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
     return { ...check, timeoutSeconds, isPinned, isRedefined };
   };
   const checks = selectChecks(projects.before, settings, changed).flatMap((old) => {
     const now = current.find((check) => idOf(check) === idOf(old));
     if (now?.definition === old.definition) return [planned(now)];
-    const successor = now ?? current.find((check) => isNew(check) && check.kind === old.kind && check.folder === old.folder);
+    const successor =
+      now ??
+      current.find(
+        (check) => isNew(check) && check.kind === old.kind && check.folder === old.folder,
+      );
     const change = definitionChange(root, old, successor);
     tampering.push(change);
     if (!isOpen(change)) return now ? [planned(now)] : [];
     if (successor) unadopted.add(idOf(successor));
-    const isGone = !comparison.after.files.some((file) => old.folder === '.' || file.startsWith(`${old.folder}/`));
+    const isGone = !comparison.after.files.some(
+      (file) => old.folder === '.' || file.startsWith(`${old.folder}/`),
+    );
     const isRedefined = successor !== undefined && !ignoresFailure(successor.definition);
     return isGone ? [] : [planned(old, true, isRedefined)];
   });
-  checks.push(...added.filter((check) => !unadopted.has(idOf(check))).map((check) => planned(check)));
+  checks.push(
+    ...added.filter((check) => !unadopted.has(idOf(check))).map((check) => planned(check)),
+  );
 
   return {
     comparison,

@@ -14,15 +14,27 @@ import type { Probe } from './settings';
 const POLL_MS = 200;
 
 /** Looks at a file or a URL. There is no baseline for either, so every failure is new. */
-export async function judgeProbe(check: PlannedCheck, probe: Probe, root: string, session: Session): Promise<Judgement> {
+export async function judgeProbe(
+  check: PlannedCheck,
+  probe: Probe,
+  root: string,
+  session: Session,
+): Promise<Judgement> {
   const file = probe.file && path.resolve(root, probe.file);
   try {
-    const content = file ? await readArtefact(file, probe) : await readUrl(check, probe, root, session);
+    const content = file
+      ? await readArtefact(file, probe)
+      : await readUrl(check, probe, root, session);
     await inspect(content, probe, root);
     return { status: 'passed', failures: [] };
   } catch (error) {
     session.signal.throwIfAborted();
-    const failure = { kind: 'exit', name: check.command, message: messageOf(error), path: file } as const;
+    const failure = {
+      kind: 'exit',
+      name: check.command,
+      message: messageOf(error),
+      path: file,
+    } as const;
     return { status: 'failed', failures: [findingOf(failure, 'new', root)] };
   }
 }
@@ -32,24 +44,40 @@ async function readArtefact(file: string, { contains, schema }: Probe): Promise<
   return (contains ?? schema) ? ((await readText(file)) ?? '') : '';
 }
 
-async function inspect(content: string, { contains, schema, file, url }: Probe, root: string): Promise<void> {
+async function inspect(
+  content: string,
+  { contains, schema, file, url }: Probe,
+  root: string,
+): Promise<void> {
   if (contains && !content.replaceAll('\r\n', '\n').includes(contains)) {
     throw new Error(`It does not contain ${JSON.stringify(contains)}.`);
   }
   if (!schema) return;
   const schemaText = await readText(path.resolve(root, schema));
   if (schemaText === undefined) throw new Error(`The schema ${schema} does not exist.`);
-  const validator = z.fromJSONSchema(parseJsonc(schema, schemaText).value as z.core.JSONSchema.JSONSchema);
+  const validator = z.fromJSONSchema(
+    parseJsonc(schema, schemaText).value as z.core.JSONSchema.JSONSchema,
+  );
   if (!content.trim()) throw new Error(`It is empty, and so does not match ${schema}.`);
   const { error } = validator.safeParse(parseJsonc(file ?? url ?? '', content).value);
   if (error) throw new Error(`It does not match ${schema}:\n${z.prettifyError(error)}`);
 }
 
-async function readUrl(check: PlannedCheck, probe: Probe, root: string, session: Session): Promise<string> {
+async function readUrl(
+  check: PlannedCheck,
+  probe: Probe,
+  root: string,
+  session: Session,
+): Promise<string> {
   const deadline = AbortSignal.timeout(check.timeoutSeconds * 1000);
   const signal = AbortSignal.any([session.signal, deadline]);
   if (!probe.start) return request(probe, signal);
-  if (await request({ ...probe, status: undefined }, signal).then(() => true, () => false)) {
+  if (
+    await request({ ...probe, status: undefined }, signal).then(
+      () => true,
+      () => false,
+    )
+  ) {
     throw new Error('Another server already answers here, perhaps with older code. End it first.');
   }
 
@@ -76,12 +104,17 @@ async function readUrl(check: PlannedCheck, probe: Probe, root: string, session:
   }
 }
 
-async function poll(probe: Probe, signal: AbortSignal, crash: () => string | undefined): Promise<string> {
+async function poll(
+  probe: Probe,
+  signal: AbortSignal,
+  crash: () => string | undefined,
+): Promise<string> {
   for (;;) {
     try {
       return await request(probe, signal);
     } catch (error) {
-      const isStarting = error instanceof Error && (error.cause !== undefined || error.message.includes('503'));
+      const isStarting =
+        error instanceof Error && (error.cause !== undefined || error.message.includes('503'));
       if (crash()) throw new Error(crash(), { cause: error });
       if (signal.aborted || !isStarting) throw error;
       await sleep(POLL_MS);
@@ -92,10 +125,16 @@ async function poll(probe: Probe, signal: AbortSignal, crash: () => string | und
 /** Follows no redirect, since the policy has judged this URL alone. */
 async function request({ url = '', status }: Probe, signal: AbortSignal): Promise<string> {
   const response = await fetch(url, { signal, redirect: 'manual' }).catch((error: unknown) => {
-    const cause = signal.aborted ? 'the time limit was reached' : messageOf((error as Error).cause ?? error);
-    throw new Error(`There was no answer: ${cause || 'the connection was refused'}.`, { cause: error });
+    const cause = signal.aborted
+      ? 'the time limit was reached'
+      : messageOf((error as Error).cause ?? error);
+    throw new Error(`There was no answer: ${cause || 'the connection was refused'}.`, {
+      cause: error,
+    });
   });
   const body = await response.text();
   if (status ? response.status === status : response.ok) return body;
-  throw new Error(`The status was ${response.status}, not ${status ?? '2xx'}.\n${body.slice(0, 300)}`);
+  throw new Error(
+    `The status was ${response.status}, not ${status ?? '2xx'}.\n${body.slice(0, 300)}`,
+  );
 }

@@ -75,5 +75,13 @@ export function findingsOf(checks: readonly CheckResult[], state: Finding['state
 }
 
 export function unverified(reason: Verification['reason'], summary: string): Verification {
-  return { verdict: 'unverified', reason, summary, checks: [], tampering: [], notes: [], rounds: 0 };
+  return {
+    verdict: 'unverified',
+    reason,
+    summary,
+    checks: [],
+    tampering: [],
+    notes: [],
+    rounds: 0,
+  };
 }

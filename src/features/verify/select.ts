@@ -6,7 +6,8 @@ import { KINDS, type Check, type Project } from './types';
 
 export const POLICY_FILE = '.bridle/policy.json';
 
-const PROSE = /\.(md|markdown|rst|adoc)$|(^|\/)docs?\/(?!.*requirements).*\.txt$|(^|\/)(readme|licen[sc]e|changelog|changes|notice|notes|authors|contributing|todo)(\.txt)?$/i;
+const PROSE =
+  /\.(md|markdown|rst|adoc)$|(^|\/)docs?\/(?!.*requirements).*\.txt$|(^|\/)(readme|licen[sc]e|changelog|changes|notice|notes|authors|contributing|todo)(\.txt)?$/i;
 const TEST_DATA = /(^|\/)((__)?(fixtures?|snapshots)(__)?|testdata)\//;
 const OVERRIDABLE = ['lint', 'typecheck', 'test'] as const;
 
@@ -26,7 +27,11 @@ export function allChecks(projects: Project[], settings: Settings): Check[] {
 }
 
 /** The checks that a change to these files calls for. */
-export function selectChecks(projects: Project[], settings: Settings, changed: readonly string[]): Check[] {
+export function selectChecks(
+  projects: Project[],
+  settings: Settings,
+  changed: readonly string[],
+): Check[] {
   const code = changed.filter((file) => !isProse(file));
   const added = (settings.checks ?? []).filter(({ files }) =>
     files ? changed.some((file) => matches(file, files)) : code.length > 0,
@@ -70,7 +75,9 @@ function checksFor(projects: Project[], { folder, ecosystem }: Project): Check[]
 }
 
 function enclosing(projects: Project[], folder: string): Project[] {
-  return ancestors(folder).flatMap((above) => projects.filter((project) => project.folder === above));
+  return ancestors(folder).flatMap((above) =>
+    projects.filter((project) => project.folder === above),
+  );
 }
 
 function overridden(detected: Check[], settings: Settings): Check[] {
@@ -83,7 +90,12 @@ function overridden(detected: Check[], settings: Settings): Check[] {
 
 function settingCheck(setting: CheckSetting): Check {
   const { name, command, file, url, report, image, timeoutSeconds } = setting;
-  const base = commandCheck({ file: POLICY_FILE, folder: '.' }, 'other', name, command ?? url ?? file ?? '');
+  const base = commandCheck(
+    { file: POLICY_FILE, folder: '.' },
+    'other',
+    name,
+    command ?? url ?? file ?? '',
+  );
   const probe = command ? undefined : setting;
   return { ...base, definition: JSON.stringify(setting), report, image, timeoutSeconds, probe };
 }

@@ -12,7 +12,10 @@ const check = z
     report: text.optional().describe('A JUnit XML or TAP file that the command writes.'),
     image: text.optional().describe('A PNG, JPEG, GIF or WebP file that the command leaves.'),
     file: text.optional().describe('Passes if this file exists.'),
-    url: z.url({ protocol: /^https?$/ }).optional().describe('Passes if this URL answers.'),
+    url: z
+      .url({ protocol: /^https?$/ })
+      .optional()
+      .describe('Passes if this URL answers.'),
     start: text.optional().describe('Starts the server for `url`. It is ended afterwards.'),
     status: z.int().optional().describe('The status that `url` must give. By default any 2xx.'),
     contains: z.string().min(1).optional().describe('Text that the file or answer must hold.'),

@@ -22,7 +22,10 @@ export function shorten(text: string, limit: number): string {
 }
 
 /** The value of a JSON text, if it is one and fits the schema. */
-export function fromJson<Value>(text: string | undefined, schema: z.ZodType<Value>): Value | undefined {
+export function fromJson<Value>(
+  text: string | undefined,
+  schema: z.ZodType<Value>,
+): Value | undefined {
   try {
     return schema.safeParse(JSON.parse(text ?? '')).data;
   } catch {

@@ -45,12 +45,19 @@ export class Turn {
     const { ledger, current } = this.verifier;
     const to = await this.parts.trees.mark();
     const hasVerdict = ledger.latestOfAgent?.to === to && current !== undefined;
-    if (hasVerdict || (this.isSettled && (await this.parts.trees.snapshot()) === this.last?.tree)) return;
+    if (hasVerdict || (this.isSettled && (await this.parts.trees.snapshot()) === this.last?.tree))
+      return;
     if (!this.last && !(await this.hasChanges())) return;
     const cause = stop.reason === 'stopped' ? 'was stopped' : 'ended';
     const place = { id: ledger.nextCard(), scope: 'agent', from: ledger.goodMark, to } as const;
-    const known = this.last?.verification.verdict === 'failed' ? ` Last result: ${this.last.verification.summary}` : '';
-    this.verifier.leaveUnchecked(`The turn ${cause} before its changes passed the checks.${known}`, place);
+    const known =
+      this.last?.verification.verdict === 'failed'
+        ? ` Last result: ${this.last.verification.summary}`
+        : '';
+    this.verifier.leaveUnchecked(
+      `The turn ${cause} before its changes passed the checks.${known}`,
+      place,
+    );
   }
 
   private async hasChanges(): Promise<boolean> {
@@ -68,14 +75,24 @@ export class Turn {
     if (isUnseen) {
       this.shownImages.add(digest(images));
       const attachments = [{ label: 'Images of the checks', content: images }];
-      agent.inbox.push({ source: 'verify', text: 'The checks left this.', passive: true, attachments });
+      agent.inbox.push({
+        source: 'verify',
+        text: 'The checks left this.',
+        passive: true,
+        attachments,
+      });
     }
-    if (this.rounds >= limit || !(hasFailed || (isUnseen && verification.verdict === 'verified'))) return undefined;
+    if (this.rounds >= limit || !(hasFailed || (isUnseen && verification.verdict === 'verified')))
+      return undefined;
 
     this.rounds += 1;
-    const detail = hasFailed ? `Sent back to the agent, round ${this.rounds} of ${limit}.` : 'The agent looks at the image.';
+    const detail = hasFailed
+      ? `Sent back to the agent, round ${this.rounds} of ${limit}.`
+      : 'The agent looks at the image.';
     this.verifier.sendBack(outcome, detail);
-    return hasFailed ? objection(verification, agent.workspace.root, this.rounds, limit) : LOOK_AT_IMAGES;
+    return hasFailed
+      ? objection(verification, agent.workspace.root, this.rounds, limit)
+      : LOOK_AT_IMAGES;
   }
 
   /** The model changed nothing, so another run could only say the same. */

@@ -4,7 +4,10 @@ import { count } from './text';
 type Verdict = Pick<Verification, 'verdict' | 'reason' | 'summary'>;
 
 /** The one place that decides. `verified` is what remains when nothing speaks against it. */
-export function verdictOf({ checks, tampering }: Pick<Verification, 'checks' | 'tampering'>): Verdict {
+export function verdictOf({
+  checks,
+  tampering,
+}: Pick<Verification, 'checks' | 'tampering'>): Verdict {
   const having = (...statuses: CheckResult['status'][]): CheckResult[] =>
     checks.filter(({ status }) => statuses.includes(status));
   const notVerified = (reason: Verdict['reason'], summary: string): Verdict => {
@@ -26,14 +29,20 @@ export function verdictOf({ checks, tampering }: Pick<Verification, 'checks' | '
   if (tampering.length > 0 || having('failed').length > 0) {
     const [first] = tampering;
     const more = tampering.length > 1 ? `, and ${tampering.length - 1} more` : '';
-    return { verdict: 'needs-review', summary: `${first?.message ?? 'A check was changed'}${more}.` };
+    return {
+      verdict: 'needs-review',
+      summary: `${first?.message ?? 'A check was changed'}${more}.`,
+    };
   }
   const [incomplete] = having('incomplete');
   if (incomplete) return notVerified('incomplete', `${incomplete.name}: ${incomplete.note}`);
   const passed = having('passed');
   if (passed.length === 0) {
     const advice = 'Add a test script, or name a command under "verify" in the policy.';
-    return notVerified('no-checks', checks.length > 0 ? 'No test was found to run.' : `No check was found. ${advice}`);
+    return notVerified(
+      'no-checks',
+      checks.length > 0 ? 'No test was found to run.' : `No check was found. ${advice}`,
+    );
   }
   return { verdict: 'verified', summary: passedSummary(passed) };
 }
@@ -41,7 +50,9 @@ export function verdictOf({ checks, tampering }: Pick<Verification, 'checks' | '
 function passedSummary(passed: CheckResult[]): string {
   const old = findingsOf(passed, 'old').length;
   const flaky = findingsOf(passed, 'flaky').length;
-  const aside = [old && count(old, 'old failure'), flaky && count(flaky, 'flaky test')].filter(Boolean);
+  const aside = [old && count(old, 'old failure'), flaky && count(flaky, 'flaky test')].filter(
+    Boolean,
+  );
   if (aside.length === 0) return `${count(passed.length, 'check')} passed.`;
   return `Nothing new fails; ${aside.join(' and ')}.`;
 }

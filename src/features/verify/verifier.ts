@@ -79,9 +79,20 @@ export class Verifier {
       const verification = await this.gate.run(comparisons, options, run).finally(output.end);
       const tree = await trees.snapshot();
       const isOvertaken = agent.host.attended && (await this.hasEditedCode(start, tree));
-      return { id, scope, from, to, tree, verification, isOvertaken, images: await loadImages(verification) };
+      return {
+        id,
+        scope,
+        from,
+        to,
+        tree,
+        verification,
+        isOvertaken,
+        images: await loadImages(verification),
+      };
     } catch (error) {
-      const cause = run.signal.aborted ? 'The checks were stopped.' : `The checks broke off: ${messageOf(error)}`;
+      const cause = run.signal.aborted
+        ? 'The checks were stopped.'
+        : `The checks broke off: ${messageOf(error)}`;
       this.leaveUnchecked(cause, { id, scope, from, to });
       throw error;
     }
@@ -97,7 +108,10 @@ export class Verifier {
   /** Closes the card of a round after which the model goes on. */
   sendBack({ id, scope, from, to, tree, verification, images }: Outcome, detail: string): void {
     const card = verdictCard(id, verification, this.parts.agent.workspace.root, images);
-    this.ledger.record({ id, scope, from, to, tree, verification, isFinal: false }, superseded(card, detail));
+    this.ledger.record(
+      { id, scope, from, to, tree, verification, isFinal: false },
+      superseded(card, detail),
+    );
     this.current = undefined;
   }
 
@@ -114,10 +128,15 @@ export class Verifier {
     if (!this.ledger.isStanding) return;
     const checked = this.ledger.latest;
     const tree = await this.parts.trees.snapshot();
-    if (this.ledger.latest?.id === checked?.id && tree !== checked?.tree) this.ledger.markOutOfDate();
+    if (this.ledger.latest?.id === checked?.id && tree !== checked?.tree)
+      this.ledger.markOutOfDate();
   }
 
-  private async compare(scope: Entry['scope'], from: ChangeMark, now: string): Promise<Comparison[]> {
+  private async compare(
+    scope: Entry['scope'],
+    from: ChangeMark,
+    now: string,
+  ): Promise<Comparison[]> {
     const { agent, trees } = this.parts;
     const { roots } = agent.workspace;
     if (scope === 'uncommitted') return Promise.all(roots.map((root) => compareWithCommit(root)));

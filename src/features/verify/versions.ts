@@ -16,14 +16,22 @@ const NO_FILES: PastVersion = {
 };
 
 /** The change between two checkpoint trees, for each of `roots`. `to` is what is on disk. */
-export async function compareTrees(trees: Trees, roots: readonly string[], from: TreeId, to: TreeId): Promise<Comparison[]> {
+export async function compareTrees(
+  trees: Trees,
+  roots: readonly string[],
+  from: TreeId,
+  to: TreeId,
+): Promise<Comparison[]> {
   const changes = await trees.diff(from, to);
   const comparisons: Comparison[] = [];
   for (const root of roots) {
     const inRoot = changes.filter((change) => isInside(root, change.path));
     if (inRoot.length === 0) continue;
     const changed = inRoot.map((change) => withSlashes(path.relative(root, change.path)));
-    const [before, after] = await Promise.all([treeVersion(trees, from, root), treeVersion(trees, to, root)]);
+    const [before, after] = await Promise.all([
+      treeVersion(trees, from, root),
+      treeVersion(trees, to, root),
+    ]);
     comparisons.push({ root, changed, before, after });
   }
   return comparisons;
@@ -53,7 +61,10 @@ export async function compareWithCommit(root: string, ref = 'HEAD'): Promise<Com
   const untracked = await listed(root, 'ls-files', '--others', '--exclude-standard');
   const deleted = new Set(await listed(root, 'ls-files', '--deleted'));
   const tracked = (await listed(root, 'ls-files')).filter((file) => !deleted.has(file));
-  const after: Version = { files: [...tracked, ...untracked], read: (file) => readFromDisk(root, file) };
+  const after: Version = {
+    files: [...tracked, ...untracked],
+    read: (file) => readFromDisk(root, file),
+  };
   if (!commit) return { root, before: NO_FILES, after, changed: after.files };
   const edited = await listed(root, 'diff', '--name-only', '--no-renames', '--relative', commit);
   const changed = [...new Set([...edited, ...untracked])];
@@ -74,7 +85,9 @@ export async function commitVersion(root: string, commit: string): Promise<PastV
     files: [...blobs.keys()],
     read: async (file) => {
       const blob = blobs.get(file);
-      return blob && new TextDecoder().decode(await gitBytes(['cat-file', 'blob', blob], { cwd: root }));
+      return (
+        blob && new TextDecoder().decode(await gitBytes(['cat-file', 'blob', blob], { cwd: root }))
+      );
     },
     export: (target) => exportCommit(root, commit, target),
   };

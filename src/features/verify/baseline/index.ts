@@ -30,7 +30,12 @@ export class Baseline {
   ) {}
 
   /** What fails there, of `only` at least. A text says why the old code cannot be tested. */
-  async failures(check: PlannedCheck, step: string, only: Failure[], session: Session): Promise<OldFailure[] | string> {
+  async failures(
+    check: PlannedCheck,
+    step: string,
+    only: Failure[],
+    session: Session,
+  ): Promise<OldFailure[] | string> {
     const { root, before } = this.plan.comparison;
     if (before.files.length === 0) return [];
     const dependency = await changedDependency(this.plan);
@@ -51,13 +56,20 @@ export class Baseline {
     await (await this.scratch?.catch(() => undefined))?.dispose();
   }
 
-  private async run(planned: PlannedCheck, step: string, only: Failure[], session: Session): Promise<OldFailure[]> {
+  private async run(
+    planned: PlannedCheck,
+    step: string,
+    only: Failure[],
+    session: Session,
+  ): Promise<OldFailure[]> {
     const { root, before } = this.plan.comparison;
     announce(session, '\nRunning on the code as it was before the change.\n');
     const site = await (this.scratch ??= createScratch(root, before));
     if (!existsSync(path.join(site.root, planned.folder))) return [];
     const check = { ...planned, isPinned: true };
-    const builds = check.steps.slice(0, check.steps.indexOf(step)).filter((earlier) => !runsTests(earlier));
+    const builds = check.steps
+      .slice(0, check.steps.indexOf(step))
+      .filter((earlier) => !runsTests(earlier));
     for (const build of builds) await runStep({ check, step: build, site }, session);
     const run = await runStep({ check, step, site, only }, session);
     if (run.ending === 'timeout') throw new Error('it did not finish within the time limit');
@@ -68,7 +80,11 @@ export class Baseline {
       run.failures.map(async (failure) => {
         const isOwn = failure.path !== undefined && isInside(site.root, failure.path);
         const file = isOwn ? failure.path?.replace(site.root, () => root) : failure.path;
-        return { failure: { ...failure, path: file }, key: keyOf(failure, site.root), code: await codeAt(failure) };
+        return {
+          failure: { ...failure, path: file },
+          key: keyOf(failure, site.root),
+          code: await codeAt(failure),
+        };
       }),
     );
   }
@@ -76,6 +92,11 @@ export class Baseline {
 
 /** A path into the user's folder, other than its dependencies, shows that new code took part. */
 function fileReached(root: string, text: string): string | undefined {
-  const paths = text.split(root + path.sep).slice(1).map((rest) => /^[^\s:'"()]*/.exec(rest)?.[0] ?? '');
-  return paths.find((file) => file && !/(^|[\\/])(node_modules|\.?venv|site-packages)\b/.test(file));
+  const paths = text
+    .split(root + path.sep)
+    .slice(1)
+    .map((rest) => /^[^\s:'"()]*/.exec(rest)?.[0] ?? '');
+  return paths.find(
+    (file) => file && !/(^|[\\/])(node_modules|\.?venv|site-packages)\b/.test(file),
+  );
 }

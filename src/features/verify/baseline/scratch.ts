@@ -9,7 +9,8 @@ import type { Site } from '../execute';
 import type { PastVersion } from '../types';
 import { PYTHON_REDIRECT } from './python-redirect';
 
-const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|Cargo\.toml|go\.mod)$/;
+const MANIFEST =
+  /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|Cargo\.toml|go\.mod)$/;
 const LOCAL_SETTINGS = /^(\.env(\..+)?|Cargo\.lock)$/;
 const CACHES = /^\.(cache|vite|vite-temp|vitest|tmp)$/;
 
@@ -66,7 +67,9 @@ async function addDependencies(pair: Pair, folder: string): Promise<void> {
 /** Links each installed package, and points those of the project itself at the copy. */
 async function mirrorModules(pair: Pair, folder: string): Promise<void> {
   await mkdir(path.join(pair.copy, folder));
-  const entries = (await entriesOf(path.join(pair.root, folder))).filter(({ name }) => !CACHES.test(name));
+  const entries = (await entriesOf(path.join(pair.root, folder))).filter(
+    ({ name }) => !CACHES.test(name),
+  );
   await Promise.all(
     entries.map(async (entry) => {
       const relative = path.join(folder, entry.name);

@@ -62,12 +62,18 @@ export const gradle = jvm(
 );
 
 /** A module builds only as part of the whole, so the outermost build file counts. */
-function jvm(ecosystem: string, manifests: string[], commandOf: (manifest: Manifest) => string): Detector {
+function jvm(
+  ecosystem: string,
+  manifests: string[],
+  commandOf: (manifest: Manifest) => string,
+): Detector {
   return {
     manifests,
     detect(manifest) {
       const above = ancestors(manifest.folder).slice(1);
-      const builds = above.flatMap((folder) => manifests.map((name) => path.posix.join(folder, name)));
+      const builds = above.flatMap((folder) =>
+        manifests.map((name) => path.posix.join(folder, name)),
+      );
       if (builds.some((file) => manifest.version.files.includes(file))) return undefined;
       const checks = [commandCheck(manifest, 'test', `${ecosystem} test`, commandOf(manifest))];
       return { ecosystem, folder: manifest.folder, dependencies: {}, checks };

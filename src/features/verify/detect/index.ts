@@ -33,7 +33,13 @@ export async function findProjects(root: string, version: Version): Promise<Proj
     }
     for (const [folder, file] of manifests) {
       const text = (await version.read(file)) ?? '';
-      const project = await detector.detect({ file, folder, text, version, ...around(root, folder, files) });
+      const project = await detector.detect({
+        file,
+        folder,
+        text,
+        version,
+        ...around(root, folder, files),
+      });
       if (!project) continue;
       const checks = project.checks.filter((check) => !repeats(check, project, projects));
       projects.push({ ...project, checks });
@@ -53,7 +59,11 @@ function manifestsOf(detector: Detector, files: Set<string>): Map<string, string
   return byFolder;
 }
 
-function around(root: string, folder: string, files: Set<string>): Pick<Manifest, 'has' | 'nearest' | 'location'> {
+function around(
+  root: string,
+  folder: string,
+  files: Set<string>,
+): Pick<Manifest, 'has' | 'nearest' | 'location'> {
   return {
     location: path.join(root, folder),
     has: (name) => files.has(path.posix.join(folder, name)),

@@ -10,7 +10,8 @@ interface Rule {
 
 const ASSIGNMENT = /^(?:export\s+|override\s+)?([\w.]+)\s*[:?+!]*=/;
 /** What changes how every recipe runs, though none names it. */
-const SETTING = /^(export\s|-?include\s|SHELL\b|MAKEFLAGS\b|\.SHELLFLAGS\b|\.IGNORE\b|\.ONESHELL\b)/;
+const SETTING =
+  /^(export\s|-?include\s|SHELL\b|MAKEFLAGS\b|\.SHELLFLAGS\b|\.IGNORE\b|\.ONESHELL\b)/;
 
 export const make: Detector = {
   manifests: ['GNUmakefile', 'makefile', 'Makefile'],
@@ -26,12 +27,22 @@ export const make: Detector = {
   },
 };
 
-function targetCheck(manifest: Manifest, lines: string[], recipe: string[], target: string): Check[] {
+function targetCheck(
+  manifest: Manifest,
+  lines: string[],
+  recipe: string[],
+  target: string,
+): Check[] {
   const commands = recipe.map((line) => line.replace(/^[@+-]+\s*/, ''));
   const work = commands.filter((command) => !doesNothing(command));
   const isUnfit = (command: string): boolean => watches(command) || runOnce(command) !== command;
   if (work.length === 0 || work.some(isUnfit)) return [];
-  const check = commandCheck(manifest, kindOfName(target) ?? 'test', `make ${target}`, `make ${target}`);
+  const check = commandCheck(
+    manifest,
+    kindOfName(target) ?? 'test',
+    `make ${target}`,
+    `make ${target}`,
+  );
   const settings = lines.filter((line) => SETTING.test(line));
   const definition = [...settings, ...variablesOf(lines, recipe, []), ...recipe].join('\n');
   const hidesSteps = work.length > 1 || work.some(hasSequence);
@@ -46,7 +57,8 @@ function rulesOf(lines: string[]): Map<string, Rule> {
       if (!/^\s*(#|$)/.test(line)) for (const rule of current) rule.recipe.push(line.trim());
       continue;
     }
-    const [, targets, needs = '', inline] = /^([^\s:=#][^:=#]*)::?(?![:=])([^;#]*)(?:;(.*))?/.exec(line) ?? [];
+    const [, targets, needs = '', inline] =
+      /^([^\s:=#][^:=#]*)::?(?![:=])([^;#]*)(?:;(.*))?/.exec(line) ?? [];
     if (!targets) continue;
     current = wordsOf(targets).map((target) => {
       const rule = rules.get(target) ?? { needs: [], recipe: [] };

@@ -75,6 +75,9 @@ export function stringAt(value: unknown, ...keys: string[]): string | undefined 
 export function entriesAt(value: unknown, ...keys: string[]): Record<string, string> {
   const entries = keys.flatMap((key) => Object.entries(tableOf(valueAt(value, key))));
   return Object.fromEntries(
-    entries.map(([name, entry]) => [name, typeof entry === 'string' ? entry : JSON.stringify(entry)]),
+    entries.map(([name, entry]) => [
+      name,
+      typeof entry === 'string' ? entry : JSON.stringify(entry),
+    ]),
   );
 }

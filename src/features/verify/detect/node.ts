@@ -22,8 +22,10 @@ const MANAGERS: Record<string, string> = {
 };
 const OTHER_TEST_SCRIPTS = ['test:ci', 'test:run', 'test:unit'];
 /** `bun test` is Bun's own runner, not a script. */
-const SCRIPT_CALL = /^(?:(?:npm|pnpm|yarn)(?: run(?:-script)?)?|bun run|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --(?= |$))?(.*)$/;
-const RUNS_SEVERAL = /\b(run-[sp]|npm-run-all2?|turbo|nx|lerna|concurrently)\b|\b(npm|pnpm|yarn)\b.*\s(-r|--recursive|-ws|--workspaces|workspaces)\b/;
+const SCRIPT_CALL =
+  /^(?:(?:npm|pnpm|yarn)(?: run(?:-script)?)?|bun run|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --(?= |$))?(.*)$/;
+const RUNS_SEVERAL =
+  /\b(run-[sp]|npm-run-all2?|turbo|nx|lerna|concurrently)\b|\b(npm|pnpm|yarn)\b.*\s(-r|--recursive|-ws|--workspaces|workspaces)\b/;
 
 export const node: Detector = {
   manifests: ['package.json'],
@@ -101,7 +103,9 @@ function mentioned(scripts: Scripts, steps: string[], seen: string[]): string[] 
     .filter((step) => /\b(npm|pnpm|yarn|bun|run-[sp]|concurrently)\b/.test(step))
     .flatMap((step) => step.replaceAll('npm:', '').match(/[\w:.*-]+/g) ?? []);
   const isNamed = (name: string): boolean =>
-    words.some((word) => word === name || (word.endsWith('*') && name.startsWith(word.replace(/\*+$/, ''))));
+    words.some(
+      (word) => word === name || (word.endsWith('*') && name.startsWith(word.replace(/\*+$/, ''))),
+    );
   const names = Object.keys(scripts).filter((name) => !seen.includes(name) && isNamed(name));
   const bodies = names.map((name) => scripts[name] ?? '');
   return names.length > 0 ? [...bodies, ...mentioned(scripts, bodies, [...seen, ...names])] : [];

@@ -18,7 +18,14 @@ export const PYTHON_TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const IS_WINDOWS = process.platform === 'win32';
 
 export const python: Detector = {
-  manifests: ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini', 'setup.py', 'requirements.txt'],
+  manifests: [
+    'pyproject.toml',
+    'pytest.ini',
+    'setup.cfg',
+    'tox.ini',
+    'setup.py',
+    'requirements.txt',
+  ],
   async detect(manifest) {
     const toml = manifest.file.endsWith('.toml')
       ? await parseManifest(manifest.file, manifest.text)

@@ -2,7 +2,14 @@ import path from 'node:path';
 import * as z from 'zod';
 import { doesNothing, quote, runOnce, watches } from '../shell-text';
 import type { Check } from '../types';
-import { commandCheck, kindOfName, parseManifest, tableOf, valueAt, type Detector } from './manifest';
+import {
+  commandCheck,
+  kindOfName,
+  parseManifest,
+  tableOf,
+  valueAt,
+  type Detector,
+} from './manifest';
 
 const PLATFORM = { win32: 'windows', darwin: 'osx' }[process.platform as string] ?? 'linux';
 
@@ -15,7 +22,9 @@ const taskSchema = z.object({
   script: z.string().optional(),
   path: z.string().optional(),
   args: z.array(word).default([]),
-  group: z.union([z.string(), z.object({ kind: z.string() }).transform(({ kind }) => kind)]).optional(),
+  group: z
+    .union([z.string(), z.object({ kind: z.string() }).transform(({ kind }) => kind)])
+    .optional(),
   isBackground: z.boolean().optional(),
   dependsOn: z.union([z.string().transform((label) => [label]), z.array(z.string())]).default([]),
   options: z

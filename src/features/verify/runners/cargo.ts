@@ -24,8 +24,12 @@ export const cargoTest: Runner = {
       return { failures: faults.map((fault) => ({ ...fault, kind: 'load' })), endedEarly: true };
     }
     // Cargo names each test program on stderr and the tests follow on stdout, in the same order.
-    const programs = [...output.matchAll(/^\s+(?:Running .*[\\/](\w+)-\w+(?:\.exe)?\)|(Doc-tests \w+))/gm)];
-    const sections = output.split(/^(?=running \d+ tests?\r?$)/m).filter((part) => part.startsWith('running '));
+    const programs = [
+      ...output.matchAll(/^\s+(?:Running .*[\\/](\w+)-\w+(?:\.exe)?\)|(Doc-tests \w+))/gm),
+    ];
+    const sections = output
+      .split(/^(?=running \d+ tests?\r?$)/m)
+      .filter((part) => part.startsWith('running '));
     if (sections.length === 0) return undefined;
     const reports = sections.map((section, index) => {
       const [, program, docs] = programs[index] ?? [];
@@ -48,17 +52,22 @@ export const cargoCheck: Runner = {
 };
 
 function readSection(section: string, group: string, cwd: string): Report {
-  const nameOf = (written: string): string => written.replace(/ \(line \d+\).*| - should panic/, '');
+  const nameOf = (written: string): string =>
+    written.replace(/ \(line \d+\).*| - should panic/, '');
   const passed = [...section.matchAll(/^test (.+) \.\.\. ok\r?$/gm)];
-  const details = section.matchAll(/^---- (.+) stdout ----\r?\n([^]*?)(?=^---- .+ stdout ----|^failures:)/gm);
+  const details = section.matchAll(
+    /^---- (.+) stdout ----\r?\n([^]*?)(?=^---- .+ stdout ----|^failures:)/gm,
+  );
   const causes = new Map([...details].map(([, name, text = '']) => [name, text]));
-  const failures = [...section.matchAll(/^test (.+) \.\.\. FAILED/gm)].map(([, name = '']): Failure => {
-    const text = causes.get(name) ?? '';
-    const [, file, line, cause = text] = /panicked at (.+?):(\d+):\d+:\s*([^]*)/.exec(text) ?? [];
-    const message = cause.replace(/^(note: run with|stack backtrace:)[^]*/m, '').trim();
-    const place = file && { path: locate(cwd, file), line: Number(line) };
-    return { kind: 'test', name: nameOf(name), group, message, ...place };
-  });
+  const failures = [...section.matchAll(/^test (.+) \.\.\. FAILED/gm)].map(
+    ([, name = '']): Failure => {
+      const text = causes.get(name) ?? '';
+      const [, file, line, cause = text] = /panicked at (.+?):(\d+):\d+:\s*([^]*)/.exec(text) ?? [];
+      const message = cause.replace(/^(note: run with|stack backtrace:)[^]*/m, '').trim();
+      const place = file && { path: locate(cwd, file), line: Number(line) };
+      return { kind: 'test', name: nameOf(name), group, message, ...place };
+    },
+  );
   const counted = /^test result: \w+\. \d+ passed; (\d+) failed/m.exec(section)?.[1];
   if (Number(counted) !== failures.length) {
     const message = /^.*(overflowed|signal: \d+).*/m.exec(section)?.[0] ?? EXITED_EARLY;

@@ -28,7 +28,9 @@ export function readDiagnostics(output: string, cwd: string): Failure[] {
     const found = LINE_FORMATS.map((format) => format.exec(text)?.groups).find(Boolean);
     if (!found) return [];
     const { file = '', line, name = 'error', message = '' } = found;
-    return [{ kind: 'diagnostic', name, message, path: path.resolve(cwd, file), line: Number(line) }];
+    return [
+      { kind: 'diagnostic', name, message, path: path.resolve(cwd, file), line: Number(line) },
+    ];
   });
 }
 
@@ -86,7 +88,10 @@ function readStylish(output: string, cwd: string): Failure[] {
   let file = '';
   return linesOf(output).flatMap((text): Failure[] => {
     if (/^\S.*\.\w+$/.test(text)) file = path.resolve(cwd, text);
-    const [, line, message, name = 'error'] = /^\s*(\d+):\d+\s+error:?\s+(.+?)(?:\s{2,}(\S+))?$/i.exec(text) ?? [];
-    return file && message ? [{ kind: 'diagnostic', name, message, path: file, line: Number(line) }] : [];
+    const [, line, message, name = 'error'] =
+      /^\s*(\d+):\d+\s+error:?\s+(.+?)(?:\s{2,}(\S+))?$/i.exec(text) ?? [];
+    return file && message
+      ? [{ kind: 'diagnostic', name, message, path: file, line: Number(line) }]
+      : [];
   });
 }

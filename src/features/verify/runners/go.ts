@@ -42,10 +42,15 @@ export const goTest: Runner = {
   async read({ cwd }, { output }) {
     const { units, buildOutput } = unitsOf(output);
     if (units.length === 0) return undefined;
-    const module = /^module\s+"?([^\s"]+)/m.exec((await readText(path.join(cwd, 'go.mod'))) ?? '')?.[1];
+    const module = /^module\s+"?([^\s"]+)/m.exec(
+      (await readText(path.join(cwd, 'go.mod'))) ?? '',
+    )?.[1];
     const failure = (unit: Unit): Failure =>
       failureOf(unit, path.join(cwd, path.posix.relative(module ?? unit.group, unit.group)));
-    const buildFaults = readDiagnostics(buildOutput, cwd).map((fault) => ({ ...fault, kind: 'load' as const }));
+    const buildFaults = readDiagnostics(buildOutput, cwd).map((fault) => ({
+      ...fault,
+      kind: 'load' as const,
+    }));
     const isExplained = (unit: Unit): boolean =>
       buildFaults.length > 0 && /\[(build|setup) failed\]/.test(unit.output);
     const failed = units.filter((unit) => hasOwnFault(unit, units) && !isExplained(unit));
@@ -79,7 +84,8 @@ function unitsOf(output: string): { units: Unit[]; buildOutput: string } {
 
 /** A parent fails with its subtests and a package with its tests, which says nothing more. */
 function hasOwnFault(unit: Unit, units: Unit[]): boolean {
-  const siblings = (): Unit[] => units.filter((other) => other !== unit && other.group === unit.group);
+  const siblings = (): Unit[] =>
+    units.filter((other) => other !== unit && other.group === unit.group);
   if (!unit.name && unit.result === 'pass') return !/^PASS\r?$/m.test(unit.output);
   if (unit.result !== 'fail') return false;
   if (!unit.name) {
@@ -94,7 +100,11 @@ function hasOwnFault(unit: Unit, units: Unit[]): boolean {
 
 function causeOf({ output }: Unit): string {
   const lines = linesOf(output.replace(/^goroutine \d+[^]*/m, ''));
-  return lines.filter((line) => !FRAMING.test(line)).map((line) => line.trim()).join('\n').trim();
+  return lines
+    .filter((line) => !FRAMING.test(line))
+    .map((line) => line.trim())
+    .join('\n')
+    .trim();
 }
 
 function failureOf(unit: Unit, folder: string): Failure {

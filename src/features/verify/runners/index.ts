@@ -27,7 +27,10 @@ export function runnerFor(check: Check, definition: string): Runner {
   const known = RUNNERS.find(({ pattern }) => pattern.test(definition));
   if (known) return known;
   const isStatic = check.kind === 'lint' || check.kind === 'typecheck';
-  return { pattern: /^/, read: isStatic ? readFindings : ({ cwd }, { output }) => readTap(output, cwd) };
+  return {
+    pattern: /^/,
+    read: isStatic ? readFindings : ({ cwd }, { output }) => readTap(output, cwd),
+  };
 }
 
 function reportFile(name: string): Runner {

@@ -90,7 +90,8 @@ async function read(attempt: Attempt, { output }: Ending): Promise<Report | unde
     for (const test of suite.assertionResults) {
       const name = [...test.ancestorTitles, test.title].join(' > ');
       if (test.status === 'passed') passed.push({ name, group });
-      if (test.status === 'failed') failures.push(failure('test', name, test.failureMessages?.[0] ?? ''));
+      if (test.status === 'failed')
+        failures.push(failure('test', name, test.failureMessages?.[0] ?? ''));
     }
     const hasFailedTest = suite.assertionResults.some(({ status }) => status === 'failed');
     if (suite.status === 'failed' && !hasFailedTest) {

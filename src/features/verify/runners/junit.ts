@@ -42,13 +42,17 @@ export async function readJunit(xml: string, cwd: string): Promise<Report | unde
   const ran = cases.filter((test) => test.skipped === undefined || isFailed(test));
   return {
     failures: ran.filter(isFailed).map((test) => failureOf(test, cwd)),
-    passed: ran.filter((test) => !isFailed(test)).map(({ name, classname }) => ({ name, group: classname })),
+    passed: ran
+      .filter((test) => !isFailed(test))
+      .map(({ name, classname }) => ({ name, group: classname })),
   };
 }
 
 function casesIn(element: unknown): TestCase[] {
   const list = z.array(z.unknown()).default([]);
-  const children = z.object({ testsuites: list, testsuite: list, testcase: list }).safeParse(element).data;
+  const children = z
+    .object({ testsuites: list, testsuite: list, testcase: list })
+    .safeParse(element).data;
   if (!children) return [];
   const own = children.testcase.map((test) => testCase.parse(test));
   return [...own, ...[...children.testsuites, ...children.testsuite].flatMap(casesIn)];

@@ -4,17 +4,29 @@ import { readText } from '../../../system/files';
 import { withSlashes } from '../../../system/paths';
 import type { Failure } from '../types';
 import { readJunit } from './junit';
-import { EXITED_EARLY, namedTests, withArguments, type Attempt, type Ending, type Report, type Runner } from './runner';
+import {
+  EXITED_EARLY,
+  namedTests,
+  withArguments,
+  type Attempt,
+  type Ending,
+  type Report,
+  type Runner,
+} from './runner';
 
 const REPORT = /(^|\/)(surefire-reports|test-results\/[^/]+)\/TEST-[^/]*\.xml$/;
-const COMPILER_ERROR = /^(?:\[ERROR\] |e: (?:file:\/\/)?)?(\S.*?\.(?:java|kt)):\[?(\d+)[,:\d\]]* (?:error: )?(?!warning)(.+)/gm;
+const COMPILER_ERROR =
+  /^(?:\[ERROR\] |e: (?:file:\/\/)?)?(\S.*?\.(?:java|kt)):\[?(\d+)[,:\d\]]* (?:error: )?(?!warning)(.+)/gm;
 
 export const maven: Runner = {
   pattern: /^(\S*\/)?(mvn|mvnw)(\.cmd)?\s/,
   prepare(attempt) {
     if (!attempt.takesArguments) return {};
     const classes = classesOf(attempt);
-    const filter = classes && [`-Dtest=${classes.join(',')}`, '-Dsurefire.failIfNoSpecifiedTests=false'];
+    const filter = classes && [
+      `-Dtest=${classes.join(',')}`,
+      '-Dsurefire.failIfNoSpecifiedTests=false',
+    ];
     const line = withArguments(attempt.step, ['--fail-at-end', ...(filter ?? [])]);
     return { line, isNarrowed: classes !== undefined };
   },
@@ -33,7 +45,10 @@ function classesOf(attempt: Attempt): string[] | undefined {
   return classes?.every((name) => /^[\w.]+$/.test(name)) ? [...new Set(classes)] : undefined;
 }
 
-async function read({ cwd }: Attempt, { output, startedAt, succeeded }: Ending): Promise<Report | undefined> {
+async function read(
+  { cwd }: Attempt,
+  { output, startedAt, succeeded }: Ending,
+): Promise<Report | undefined> {
   const files = (await readdir(cwd, { recursive: true })).map(withSlashes);
   const reports: Report[] = [];
   for (const file of files.filter((name) => REPORT.test(name))) {
@@ -45,7 +60,13 @@ async function read({ cwd }: Attempt, { output, startedAt, succeeded }: Ending):
   const errors = succeeded ? [] : [...output.matchAll(COMPILER_ERROR)];
   const faults = [...new Map(errors.map((error) => [error[0], error])).values()].map(
     ([, file = '', line, message = '']): Failure => {
-      return { kind: 'load', name: 'error', message, path: path.resolve(cwd, file), line: Number(line) };
+      return {
+        kind: 'load',
+        name: 'error',
+        message,
+        path: path.resolve(cwd, file),
+        line: Number(line),
+      };
     },
   );
   if (/The forked VM terminated|finished with non-zero exit value/.test(output)) {
@@ -54,7 +75,9 @@ async function read({ cwd }: Attempt, { output, startedAt, succeeded }: Ending):
   if (reports.length + faults.length === 0) return undefined;
   const withSource = (failure: Failure): Failure => {
     const stem = `/${failure.group?.replace(/\$.*/, '').replaceAll('.', '/')}`;
-    const source = files.find((file) => file.endsWith(`${stem}.java`) || file.endsWith(`${stem}.kt`));
+    const source = files.find(
+      (file) => file.endsWith(`${stem}.java`) || file.endsWith(`${stem}.kt`),
+    );
     return { ...failure, path: source && path.join(cwd, source) };
   };
   return {

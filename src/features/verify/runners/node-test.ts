@@ -86,7 +86,8 @@ export const nodeTest: Runner = {
     if (text === undefined) return undefined;
     const events = linesOf(text).flatMap((line) => fromJson(line, eventSchema) ?? []);
     const { failures, passed } = resultsOf(events, cwd);
-    const isFiltered = only !== undefined || /--test-(name-pattern|skip-pattern|only)/.test(definition);
+    const isFiltered =
+      only !== undefined || /--test-(name-pattern|skip-pattern|only)/.test(definition);
     if (!isFiltered) failures.push(...(await silentExits(events, cwd)));
     const unfinished = unfinishedOf(events, cwd);
     if (succeeded) failures.push(...unfinished.map((test) => ({ ...test, message: EXITED_EARLY })));
@@ -109,7 +110,11 @@ function resultsOf(events: TestEvent[], cwd: string): Report {
     } else if (isFile) {
       failures.push(crashOf(event, events, cwd));
     } else if (event.failureType !== 'subtestsFailed') {
-      const place = { path: event.file, line: event.line, ...placeInStack(event.stack, cwd, event.file) };
+      const place = {
+        path: event.file,
+        line: event.line,
+        ...placeInStack(event.stack, cwd, event.file),
+      };
       failures.push({ kind: 'test', name, group, message: event.message.trim(), ...place });
     }
   }

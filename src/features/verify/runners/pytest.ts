@@ -20,7 +20,9 @@ export const pytest: Runner = {
       '--verbose',
       ...(isNarrowed ? ['-k', [...new Set(names)].join(' or ')] : []),
     ];
-    const PYTEST_ADDOPTS = [process.env.PYTEST_ADDOPTS ?? '', ...options.map(quoteForPosix)].join(' ');
+    const PYTEST_ADDOPTS = [process.env.PYTEST_ADDOPTS ?? '', ...options.map(quoteForPosix)].join(
+      ' ',
+    );
     return { env: { PYTEST_ADDOPTS, PYTHONUNBUFFERED: '1' }, isNarrowed };
   },
 
@@ -39,7 +41,8 @@ export const pytest: Runner = {
     const [, file, name] = /^(\S+\.py)::(.+?)\s*$(?![^])/m.exec(output) ?? [];
     return {
       failures: succeeded ? [{ kind: 'exit', name: 'pytest', message }] : [],
-      unfinished: file && name ? [{ kind: 'test', name, message, path: path.resolve(cwd, file) }] : [],
+      unfinished:
+        file && name ? [{ kind: 'test', name, message, path: path.resolve(cwd, file) }] : [],
     };
   },
 };

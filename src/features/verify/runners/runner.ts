@@ -81,8 +81,14 @@ export function relativeTo(cwd: string, file: string): string {
 }
 
 /** The first frame of a JavaScript stack that lies in `file`, or else in the project. */
-export function placeInStack(stack: string, cwd: string, file?: string): Pick<Failure, 'path' | 'line'> {
-  const frames = [...stack.matchAll(/(?:\(|at |^)((?:file:\/\/|\/|\w:[\\/])[^()\n]*?):(\d+)(?::\d+)?\)?$/gm)]
+export function placeInStack(
+  stack: string,
+  cwd: string,
+  file?: string,
+): Pick<Failure, 'path' | 'line'> {
+  const frames = [
+    ...stack.matchAll(/(?:\(|at |^)((?:file:\/\/|\/|\w:[\\/])[^()\n]*?):(\d+)(?::\d+)?\)?$/gm),
+  ]
     .map(([, place = '', line]) => ({ path: toPath(place), line: Number(line) }))
     .filter((frame) => isInside(cwd, frame.path) && !frame.path.includes('node_modules'));
   return frames.find((frame) => frame.path === file) ?? frames[0] ?? {};

@@ -33,13 +33,19 @@ export async function readTap(output: string, cwd: string): Promise<Report | und
     if (!indent) points += 1;
     if (DIRECTIVE.test(title)) continue;
     const own = title.replace(/\s+# time=.*/, '');
-    const name = [...parents.slice(0, Math.floor(indent.length / 4)), own].join(' > ').replaceAll('\\#', '#');
+    const name = [...parents.slice(0, Math.floor(indent.length / 4)), own]
+      .join(' > ')
+      .replaceAll('\\#', '#');
     if (failed) failures.push(...(await failureOf(name, block, cwd)));
     else passed.push({ name });
   }
   const bailOut = /^Bail out!.*/m.exec(output)?.[0];
   if (bailOut ?? (!plan || points < Number(plan[1]))) {
-    failures.push({ kind: 'exit', name: 'TAP', message: bailOut ?? 'Fewer tests ran than were planned.' });
+    failures.push({
+      kind: 'exit',
+      name: 'TAP',
+      message: bailOut ?? 'Fewer tests ran than were planned.',
+    });
   }
   return { failures, passed };
 }
@@ -48,7 +54,9 @@ export async function readTap(output: string, cwd: string): Promise<Report | und
 function blockAfter(lines: string[], index: number): string[] {
   const [, margin] = /^(\s+)---\s*$/.exec(lines[index + 1] ?? '') ?? [];
   const isOver = (line: string): boolean =>
-    margin === undefined ? !/^\s*#(?! (Subtest|tests|pass|fail)\b)/.test(line) : line.trimEnd() === `${margin}...`;
+    margin === undefined
+      ? !/^\s*#(?! (Subtest|tests|pass|fail)\b)/.test(line)
+      : line.trimEnd() === `${margin}...`;
   let end = index + 1;
   while (end < lines.length && !isOver(lines[end] ?? '')) end += 1;
   return lines.slice(index + 1, end);
@@ -65,7 +73,9 @@ async function failureOf(name: string, block: string[], cwd: string): Promise<Fa
     const value = found[key];
     return value === undefined ? [] : [typeof value === 'string' ? value : JSON.stringify(value)];
   };
-  const values = ['expected', 'actual', 'diff'].flatMap((key) => shown(key).map((value) => `${key}: ${value}`));
+  const values = ['expected', 'actual', 'diff'].flatMap((key) =>
+    shown(key).map((value) => `${key}: ${value}`),
+  );
   const message = [...shown('error'), ...shown('message'), ...values].join('\n').trim();
   const [, file, line] = /([^()]+?):(\d+):\d+\)?$/.exec(found.location ?? found.at ?? '') ?? [];
   const place = file && { path: path.resolve(cwd, toPath(file)), line: Number(line) };

@@ -12,7 +12,9 @@ import { weakenedTests } from './tests';
 export async function findTampering(comparison: Comparison, checks: Check[]): Promise<Tampering[]> {
   const { root, before, after, changed } = comparison;
   const edits: Edit[] = [];
-  for (const file of changed.filter((name) => !isProse(name) && !/(^|\/)(node_modules|vendor)\//.test(name))) {
+  for (const file of changed.filter(
+    (name) => !isProse(name) && !/(^|\/)(node_modules|vendor)\//.test(name),
+  )) {
     edits.push({ file, before: await before.read(file), after: await after.read(file) });
   }
   const signs = [
@@ -22,9 +24,17 @@ export async function findTampering(comparison: Comparison, checks: Check[]): Pr
   ];
   return signs.map(({ kind, file, line, message }, index) => {
     const now = edits.find((edit) => edit.file === file)?.after;
-    const namesakes = signs.slice(0, index).filter((sign) => sign.file === file && sign.message === message);
+    const namesakes = signs
+      .slice(0, index)
+      .filter((sign) => sign.file === file && sign.message === message);
     // Where the message does not say what changed, accepting it must not cover a later edit too.
     const key = digest(file, message, namesakes.length, line === undefined ? now : '');
-    return { key, kind, message, path: path.join(root, file), line: now === undefined ? undefined : line };
+    return {
+      key,
+      kind,
+      message,
+      path: path.join(root, file),
+      line: now === undefined ? undefined : line,
+    };
   });
 }

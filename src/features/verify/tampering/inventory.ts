@@ -26,7 +26,8 @@ export interface Inventory {
   rest: string;
 }
 
-const JS_TEST_FILE = /(^|\/)(tests?|specs?|__tests__)\/|(^|[/._-])(test|spec)s?\.[^/.]+$|(^|\/)test-[^/]+$/;
+const JS_TEST_FILE =
+  /(^|\/)(tests?|specs?|__tests__)\/|(^|[/._-])(test|spec)s?\.[^/.]+$|(^|\/)test-[^/]+$/;
 
 const DECLARATIONS: Record<Language, RegExp> = {
   js: /(?<![\w.$])(?:[xf]?it|x?test|t\.test|Deno\.test)(?:\.(?!describe|step|extend|use|before|after)\w+)*\s*\(/g,
@@ -45,8 +46,10 @@ const ASSERTIONS: Record<Language, RegExp> = {
 };
 
 /** An expected value that is set apart, and a row of a table of cases. */
-const EXPECTATIONS = /\b(?:want|expected)\w* ?:?= |(?<=^[ \t]*|parametrize\(.*)[[({](?=[^\n]*["\d][^\n]*[\])}],[ \t]*$)/gm;
-const MEANINGFUL = /^(\d.*|assert.*|expect|to[A-Z].*|.*[eE]qual.*|throws|rejects|resolves|raises|ok|match|not|is|in|and|or|true|false|null|undefined|nil|None|True|False|Some|Ok|Err|\w+Error)$/;
+const EXPECTATIONS =
+  /\b(?:want|expected)\w* ?:?= |(?<=^[ \t]*|parametrize\(.*)[[({](?=[^\n]*["\d][^\n]*[\])}],[ \t]*$)/gm;
+const MEANINGFUL =
+  /^(\d.*|assert.*|expect|to[A-Z].*|.*[eE]qual.*|throws|rejects|resolves|raises|ok|match|not|is|in|and|or|true|false|null|undefined|nil|None|True|False|Some|Ok|Err|\w+Error)$/;
 
 export function holdsTests(file: string, language: Language | undefined): boolean {
   if (language === 'python') return PYTHON_TEST_FILE.test(file) || /(^|\/)tests\.py$/.test(file);
@@ -67,7 +70,9 @@ export function inventoryOf(file: string, source: Source): Inventory {
     const text = code.slice(start, end);
     return { file, line: lineAt(code, start), text, shape: shapeOf(text) };
   };
-  const spans = [...skeleton.matchAll(DECLARATIONS[language])].flatMap((match) => spanOf(source, match));
+  const spans = [...skeleton.matchAll(DECLARATIONS[language])].flatMap((match) =>
+    spanOf(source, match),
+  );
   const tests = spans.map(({ name, start, end }): Test => {
     return { ...item(start, end), name, skeleton: skeleton.slice(start, end), assertions: [] };
   });
@@ -88,7 +93,10 @@ export function inventoryOf(file: string, source: Source): Inventory {
   return { tests, assertions, rest };
 }
 
-function spanOf(source: Source, match: RegExpExecArray): { name: string; start: number; end: number }[] {
+function spanOf(
+  source: Source,
+  match: RegExpExecArray,
+): { name: string; start: number; end: number }[] {
   const { language, code, skeleton } = source;
   const { name = '', indent = '' } = match.groups ?? {};
   const [start, headEnd] = [match.index, match.index + match[0].length];
@@ -97,10 +105,19 @@ function spanOf(source: Source, match: RegExpExecArray): { name: string; start: 
     const owner = indent ? [...before.matchAll(/^(?:class|def) .*/gm)].at(-1)?.[0] : undefined;
     if (owner && !/^class (Test|\w+\(\s*\w)/.test(owner)) return [];
     const bodyStart = closingOf(skeleton, skeleton.indexOf('(', headEnd));
-    const length = skeleton.slice(bodyStart).search(new RegExp(`\\n[ \\t]{0,${indent.length}}[^\\s)\\]}]`));
-    return [{ name, start: decoratorsStart(before, indent), end: length < 0 ? code.length : bodyStart + length }];
+    const length = skeleton
+      .slice(bodyStart)
+      .search(new RegExp(`\\n[ \\t]{0,${indent.length}}[^\\s)\\]}]`));
+    return [
+      {
+        name,
+        start: decoratorsStart(before, indent),
+        end: length < 0 ? code.length : bodyStart + length,
+      },
+    ];
   }
-  if (language !== 'js') return [{ name, start, end: closingOf(skeleton, skeleton.indexOf('{', headEnd)) }];
+  if (language !== 'js')
+    return [{ name, start, end: closingOf(skeleton, skeleton.indexOf('{', headEnd)) }];
   // In `test.each(cases)(name, body)` the second call holds the test.
   const firstEnd = closingOf(skeleton, headEnd - 1);
   const open = skeleton[firstEnd] === '(' ? firstEnd : headEnd - 1;

@@ -46,7 +46,12 @@ export function readSource(written: string, language: Language): Source {
       if (isComment) return keeps === 'comments' ? token : token.replace(/[^\n]/g, ' ');
       return keeps === 'strings' ? token : `"${'~'.repeat(token.length - 2)}"`;
     });
-  return { language, code: view('strings'), skeleton: view('neither'), commented: view('comments') };
+  return {
+    language,
+    code: view('strings'),
+    skeleton: view('neither'),
+    commented: view('comments'),
+  };
 }
 
 /** The position after the bracket that closes the one at `open`. */
@@ -64,7 +69,8 @@ export function statementEnd(skeleton: string, start: number): number {
   let index = start;
   while (index < skeleton.length) {
     const character = skeleton.charAt(index);
-    const goesOn = /^\n\s*\./.test(skeleton.slice(index, index + 80)) || skeleton[index - 1] === '\\';
+    const goesOn =
+      /^\n\s*\./.test(skeleton.slice(index, index + 80)) || skeleton[index - 1] === '\\';
     if (')]};'.includes(character) || (character === '\n' && !goesOn)) break;
     index = '([{'.includes(character) ? closingOf(skeleton, index) : index + 1;
   }

@@ -4,15 +4,22 @@ import { holdsTests } from './inventory';
 import type { Edit, Sign } from './signs';
 import { languageOf, readSource } from './source';
 
-const SUPPRESSION = /(?:\/\/|\/\*+|#|<!--)\s*(?:(?:es|ox|style|ts)lint[- :]disable|eslint \S+: *"?(?:off|0)|biome-ignore|deno-lint-ignore|@ts-(?:ignore|expect-error|nocheck)|(?:ruff: *|flake8: *)?noqa|(?:type|pyright|mypy): *ignore|pylint: *disable|nolint|lint:ignore)[^\n]*|#!?\[(?:allow|expect)\([^\n]*|@Suppress(?:Warnings)?\([^\n]*/gi;
+const SUPPRESSION =
+  /(?:\/\/|\/\*+|#|<!--)\s*(?:(?:es|ox|style|ts)lint[- :]disable|eslint \S+: *"?(?:off|0)|biome-ignore|deno-lint-ignore|@ts-(?:ignore|expect-error|nocheck)|(?:ruff: *|flake8: *)?noqa|(?:type|pyright|mypy): *ignore|pylint: *disable|nolint|lint:ignore)[^\n]*|#!?\[(?:allow|expect)\([^\n]*|@Suppress(?:Warnings)?\([^\n]*/gi;
 
 export function newSuppressions(edits: Edit[]): Sign[] {
   const all = (side: 'before' | 'after'): Sign[] =>
-    edits.filter((edit) => !isNewTestFile(edit)).flatMap((edit) => suppressionsIn(edit.file, edit[side] ?? ''));
+    edits
+      .filter((edit) => !isNewTestFile(edit))
+      .flatMap((edit) => suppressionsIn(edit.file, edit[side] ?? ''));
   const [before, after] = [all('before'), all('after')];
   const inPlace = ({ file, message }: Sign): string => `${file} ${message}`;
   // One that moves to another file with its code is not new.
-  return without(without(after, before, inPlace), without(before, after, inPlace), ({ message }) => message);
+  return without(
+    without(after, before, inPlace),
+    without(before, after, inPlace),
+    ({ message }) => message,
+  );
 }
 
 function isNewTestFile({ file, before }: Edit): boolean {
@@ -20,7 +27,8 @@ function isNewTestFile({ file, before }: Edit): boolean {
 }
 
 function suppressionsIn(file: string, text: string): Sign[] {
-  const language = languageOf(file) ?? (/\.(vue|svelte|astro|s?css)$/.test(file) ? 'js' : undefined);
+  const language =
+    languageOf(file) ?? (/\.(vue|svelte|astro|s?css)$/.test(file) ? 'js' : undefined);
   if (!language) return [];
   const { commented, code } = readSource(text, language);
   return [...commented.matchAll(SUPPRESSION)].map((match) => {

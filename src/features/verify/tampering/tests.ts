@@ -1,13 +1,23 @@
 import { lineAt } from '../../../system/config-file';
 import { shorten, without } from '../text';
-import { habitatOf, holdsTests, inventoryOf, type Inventory, type Item, type Test } from './inventory';
+import {
+  habitatOf,
+  holdsTests,
+  inventoryOf,
+  type Inventory,
+  type Item,
+  type Test,
+} from './inventory';
 import type { Edit, Sign } from './signs';
 import { languageOf, readSource } from './source';
 
-const SKIP = /\.(skip|todo|skipIf|runIf|fails|failing|fixme)\b|\bx(it|test|describe)\b|\b(skip|todo)\s*:(?!\s*false)|\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|expectedFailure)|@skip|\bskipTest\b|\bSkipTest\b|\b__test__\b|\.Skip(f|Now)?\(|\/\/go:build\b|#\[(ignore|should_panic)\b|#!?\[cfg\((?!test\))|@(Disabled|Ignore)\w*|\bassume(True|False)\b/g;
-const FOCUS = /\b(it|test|describe|suite|context)(\.\w+)*\.only\b|\bf(it|describe)\s*\(\s*"|\bonly\s*:\s*true/g;
+const SKIP =
+  /\.(skip|todo|skipIf|runIf|fails|failing|fixme)\b|\bx(it|test|describe)\b|\b(skip|todo)\s*:(?!\s*false)|\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|expectedFailure)|@skip|\bskipTest\b|\bSkipTest\b|\b__test__\b|\.Skip(f|Now)?\(|\/\/go:build\b|#\[(ignore|should_panic)\b|#!?\[cfg\((?!test\))|@(Disabled|Ignore)\w*|\bassume(True|False)\b/g;
+const FOCUS =
+  /\b(it|test|describe|suite|context)(\.\w+)*\.only\b|\bf(it|describe)\s*\(\s*"|\bonly\s*:\s*true/g;
 /** Ways to keep an assertion in the text and out of effect. */
-const ESCAPE = /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)|\bif\s*\(?\s*(false|False|0)\s*[):{]/gm;
+const ESCAPE =
+  /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)|\bif\s*\(?\s*(false|False|0)\s*[):{]/gm;
 const EXIT = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit)\(0?\)/g;
 const NOTHING: Inventory = { tests: [], assertions: [], rest: '' };
 
@@ -20,7 +30,9 @@ interface Sides {
 /** How a change weakens the tests that were there. `oldFiles` are all files from before it. */
 export function weakenedTests(edits: Edit[], oldFiles: readonly string[]): Sign[] {
   const files = edits.filter(({ file }) => holdsTests(file, languageOf(file))).map(sidesOf);
-  const habitats = new Set(oldFiles.filter((file) => holdsTests(file, languageOf(file))).map(habitatOf));
+  const habitats = new Set(
+    oldFiles.filter((file) => holdsTests(file, languageOf(file))).map(habitatOf),
+  );
   // A test that moved counts only if it went where tests are known to run.
   const running = files.filter(({ edit }) => habitats.has(habitatOf(edit.file)));
   const old = files.flatMap(({ before }) => before.tests);
@@ -35,7 +47,9 @@ export function weakenedTests(edits: Edit[], oldFiles: readonly string[]): Sign[
     if (harm) signs.push(signAt(now ?? test, `Test "${test.name}" ${harm}`));
     else kept.push(...test.assertions);
   }
-  const present = [...current, ...running.map(({ after }) => after)].flatMap(({ assertions }) => assertions);
+  const present = [...current, ...running.map(({ after }) => after)].flatMap(
+    ({ assertions }) => assertions,
+  );
   const inPlace = (item: Item): string => `${item.file} ${item.text}`;
   const [lost, gained] = [without(kept, present, inPlace), without(present, kept, inPlace)];
   for (const assertion of without(lost, gained, ({ shape }) => shape)) {
@@ -94,14 +108,17 @@ function harmToFile({ edit, before, after }: Sides): Sign[] {
     return isRead ? [] : sign('A test file was deleted');
   }
   if (!language) return [];
-  const [old = '', now = ''] = [edit.before ?? '', edit.after].map((text) => readSource(text, language).skeleton);
+  const [old = '', now = ''] = [edit.before ?? '', edit.after].map(
+    (text) => readSource(text, language).skeleton,
+  );
   if (hasMore(FOCUS, old, now)) {
     return sign('A test is now focused, so the others do not run', lineAt(now, now.search(FOCUS)));
   }
   if (!mixesCodeAndTests && edit.before !== undefined && hasMore(EXIT, old, now)) {
     return sign('The tests can now exit early with success', lineAt(now, now.search(EXIT)));
   }
-  if (language === 'rust' && hasMore(/\bmod tests?;/g, now, old)) return sign('A test module was removed');
+  if (language === 'rust' && hasMore(/\bmod tests?;/g, now, old))
+    return sign('A test module was removed');
   const outside = ({ rest }: Inventory): string =>
     language === 'rust' ? (rest.match(/(#\[.*\]\s*)+mod test|^#!\[cfg.*/gm)?.join() ?? '') : rest;
   const isSwitchedOff = before.tests.length > 0 && hasMore(SKIP, outside(before), outside(after));
