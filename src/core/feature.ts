@@ -38,8 +38,12 @@ export interface Feature {
   /** What the model must still know, word for word, once old history has been cut. */
   carryOver?(): Maybe<string>;
   beforeTool?(context: ToolContext): Maybe<ToolVerdict>;
+  /** The policy is about to ask about this call, and no written ask rule demands a person. */
+  beforeAsk?(context: ToolContext): Maybe<{ outcome: 'allow' | 'deny'; reason: string }>;
   /** After a call that ran, also one that failed or was stopped. Returns a changed result. */
   afterTool?(result: ToolResult, context: ToolContext): Maybe<ToolResult>;
+  /** The names of its work that goes on in the background and will report through the inbox. */
+  background?(): string[];
   /** The model wants to stop. A returned text objects, and goes to the model. */
   beforeStop?(run: Run): Maybe<string>;
   /** The run has ended, for whatever reason. */
@@ -61,7 +65,7 @@ export interface SlashCommand {
   description: string;
   argumentHint?: string;
   /** Runs between steps. A returned text goes to the model in place of the command. */
-  run(args: string, run: Run): Maybe<string>;
+  run(args: string, run: Run, input: Input): Maybe<string>;
 }
 
 export interface Loaded {

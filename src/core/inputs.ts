@@ -40,6 +40,6 @@ async function applyCommand(run: Run, input: Input): Promise<Input | undefined> 
   const command = (await run.agent.commands()).find((candidate) => candidate.name === name);
   if (!command) return input;
   run.agent.log.append({ type: 'command', id: input.id, text: input.text });
-  const expanded = await command.run(args, run);
+  const expanded = await command.run(args, run, input);
   return expanded ? { ...input, expanded } : undefined;
 }
