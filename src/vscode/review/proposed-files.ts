@@ -11,17 +11,20 @@ export class ProposedFiles implements vscode.FileSystemProvider, vscode.Disposab
   readonly onDidChangeFile = this.changed.event;
   /** What each buffer is known to hold, which tells the user's typing from other revisions. */
   private readonly shown = new Map<string, { content: Buffer; mtime: number }>();
-  private readonly subscriptions = vscode.Disposable.from(
-    this.changed,
-    vscode.workspace.registerFileSystemProvider(PROPOSAL_SCHEME, this, { isCaseSensitive: true }),
-    vscode.workspace.onDidChangeTextDocument(({ document, reason }) => {
-      if (!document.isDirty && reason === undefined) return;
-      void this.take(document.uri, () => bytesOf(document));
-    }),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => this.shown.delete(uri.toString())),
-  );
+  private readonly subscriptions: vscode.Disposable;
 
-  constructor(private readonly proposals: ReadonlyMap<string, ProposalReview>) {}
+  constructor(private readonly proposals: ReadonlyMap<string, ProposalReview>) {
+    // Not in a field: the editor checks at once that all of a provider's functions are there.
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.workspace.registerFileSystemProvider(PROPOSAL_SCHEME, this, { isCaseSensitive: true }),
+      vscode.workspace.onDidChangeTextDocument(({ document, reason }) => {
+        if (!document.isDirty && reason === undefined) return;
+        void this.take(document.uri, () => bytesOf(document));
+      }),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.shown.delete(uri.toString())),
+    );
+  }
 
   /** Brings buffers up to date after a hunk was rejected, here or in the chat. */
   async sync(): Promise<void> {
