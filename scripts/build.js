@@ -20,6 +20,7 @@ const node = {
   splitting: true,
   mainFields: ['module', 'main'],
   external: ['vscode', '@vscode/ripgrep'],
+  define: { __filename: 'import.meta.url' },
   // Bundled CommonJS libraries still call `require` for Node's own modules.
   banner: {
     js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
