@@ -1,4 +1,14 @@
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterEach, inject } from 'vitest';
@@ -43,12 +53,15 @@ const SETTINGS = {
   'workbench.startupEditor': 'none',
 };
 
-const running = new Set<Workbench>();
+const running = new Map<Workbench, Profile>();
 
 afterEach(async ({ task }) => {
   if (task.result?.state !== 'fail') return;
   const name = `failed-${task.name.replace(/\W+/g, '-').slice(0, 60)}`;
-  for (const workbench of running) await workbench.screenshot(name);
+  for (const [workbench, profile] of running) {
+    await workbench.screenshot(name);
+    printErrors(profile);
+  }
 });
 
 /** Starts real VS Code with the built .vsix installed. Do so once per test file. */
@@ -56,23 +69,39 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
   const { folders = [], trusted = true } = options;
   const scratch = temporaryFolder('bridle-editor-');
   const profile = await createProfile(scratch, options);
-  const env = environment({ BRIDLE_HOME: path.join(scratch, 'home'), ...options.env });
+  const env = environment({
+    BRIDLE_HOME: path.join(scratch, 'home'),
+    NODE_COMPILE_CACHE: inject('installation').compileCache,
+    ...options.env,
+  });
   const target = folders.length > 1 ? writeWorkspace(scratch, folders) : folders[0];
   const args = trusted ? ['--disable-workspace-trust'] : [];
 
   const window = await launch(inject('installation'), { profile, target, args, env });
   const workbench = new Workbench(window.page);
-  running.add(workbench);
+  running.set(workbench, profile);
   const close = async () => {
     running.delete(workbench);
     await window.close();
     rmSync(scratch, { recursive: true, force: true, maxRetries: 10 });
   };
   await workbench.ready().catch(async (error) => {
+    await workbench.screenshot('failed-start');
+    printErrors(profile);
     await close();
     throw error;
   });
   return Object.assign(workbench, { home: env.BRIDLE_HOME, close });
+}
+
+/** Prints the errors that the extension host and Bridle's output channel have logged. */
+function printErrors({ data }: Profile) {
+  const logs = path.join(data, 'logs');
+  const files = existsSync(logs) ? readdirSync(logs, { recursive: true, encoding: 'utf8' }) : [];
+  for (const file of files.filter((name) => /(exthost|Bridle)\.log$/.test(name))) {
+    const errors = readFileSync(path.join(logs, file), 'utf8').match(/\[error].*(\n\s.*){0,4}/g);
+    if (errors) console.error(errors.join('\n'));
+  }
 }
 
 /** Copies the example project, with its bug, into `folder`. */

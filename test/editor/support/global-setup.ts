@@ -19,6 +19,7 @@ export default async function setUp(project: TestProject) {
     ...(await installTestEditor()),
     vsix: path.join(folder, 'bridle.vsix'),
     extensions: path.join(folder, 'extensions'),
+    compileCache: path.join(folder, 'compiled'),
   };
   build();
   await pack(installation.vsix);

@@ -10,6 +10,8 @@ export interface Installation {
   vsix: string;
   /** A folder in which `vsix` is installed. */
   extensions: string;
+  /** Where Node keeps the editor's compiled code from one start to the next. */
+  compileCache: string;
 }
 
 export interface Profile {
@@ -34,6 +36,7 @@ const VIEWPORT = { width: 1400, height: 860 };
 const QUIET_BROWSER = [
   '--disable-background-networking',
   '--disable-component-update',
+  '--disable-gpu',
   '--disable-quic',
   '--disable-sync',
   '--no-first-run',
@@ -73,7 +76,9 @@ async function launchInBrowser(executablePath: string, options: Launch): Promise
     chromium.launch({ executablePath, args: QUIET_BROWSER }),
   ]);
   const permissions = ['clipboard-read', 'clipboard-write'];
-  const page = await browser.newPage({ viewport: VIEWPORT, permissions });
+  // Compressing the workbench takes longer than sending it over loopback.
+  const extraHTTPHeaders = { 'Accept-Encoding': 'identity' };
+  const page = await browser.newPage({ viewport: VIEWPORT, permissions, extraHTTPHeaders });
   const kind = target?.endsWith('.code-workspace') ? 'workspace' : 'folder';
   const query = new URLSearchParams(target ? { [kind]: target } : { ew: 'true' });
   await page.goto(`${server.url}?${query}`, { waitUntil: 'commit' });

@@ -11,7 +11,7 @@ export const THEMES = {
 };
 
 const PATIENCE_MS = 30_000;
-const START_MS = 120_000;
+const START_MS = 90_000;
 const SHOTS = process.env.BRIDLE_SHOTS;
 
 /** Retries `check` until it no longer throws. */
@@ -52,7 +52,10 @@ export class Workbench {
   async openSidebar() {
     const tab = this.page.locator('.activitybar li', { has: this.page.getByLabel(/^Bridle/) });
     if ((await tab.getAttribute('aria-expanded')) !== 'true') await this.activityBarEntry.click();
-    await this.sidebar.getByRole('button').first().waitFor({ timeout: START_MS });
+    const body = this.sidebar.locator('body');
+    await body.filter({ hasText: /\S/ }).waitFor({ timeout: START_MS });
+    // Otherwise this is the editor's own page for a view that failed to load.
+    if ((await body.locator('main').count()) === 0) throw new Error(await body.innerText());
   }
 
   /** Types a message into the sidebar and presses Enter. */

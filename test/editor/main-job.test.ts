@@ -1,0 +1,143 @@
+import { spawnSync } from 'node:child_process';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { call, hold, say, startFakeModel } from '../support/fake-model';
+import { createProject } from '../support/project';
+import { ChatPage } from './support/chat';
+import { copyExample, startEditor, type Editor } from './support/editor';
+import { eventually } from './support/workbench';
+
+const project = createProject({}, { cleanUp: afterAll });
+const model = await startFakeModel();
+let editor: Editor;
+let chat: ChatPage;
+
+beforeAll(async () => {
+  copyExample(project.root);
+  project.commit();
+  editor = await startEditor({ folders: [project.root], env: { ...project.env, ...model.env } });
+  chat = new ChatPage(editor);
+  await chat.open();
+});
+afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
+afterAll(async () => {
+  await editor?.close();
+  await model.close();
+});
+
+const reminder = () => editor.statusBar.getByText(/Bridle needs/);
+const testsPass = () => spawnSync(process.execPath, ['--test'], { cwd: project.root }).status === 0;
+
+test('a bug is fixed: a command is approved, a diff accepted, and the real tests pass', async () => {
+  const file_path = 'src/percentile.js';
+  model.push(
+    [say('I will run the tests first.'), call('Bash', { command: 'npm test' })],
+    [call('Grep', { pattern: 'sort' }), call('Read', { file_path })],
+    [
+      say('`sort()` compares the samples as text.'),
+      call('Edit', { file_path, old_string: '.sort()', new_string: '.sort((a, b) => a - b)' }),
+    ],
+    'The samples are now sorted by value.',
+  );
+  expect(testsPass()).toBe(false);
+  await editor.send('The tests fail. Find the bug and fix it.');
+
+  await editor.modal.getByText('npm test').waitFor();
+  await reminder().waitFor();
+  await chat.button('Allow once').waitFor();
+  await editor.screenshot('main-job-approve');
+  await editor.answerModal('Allow once');
+  expect((await model.request(1)).lastText).toMatch(/the report shows a slow request[^]*fail 1/);
+  expect((await model.request(2)).results[0].text).toContain(file_path);
+
+  await editor.diff.locator('.editor.modified .view-line', { hasText: /a\s-\sb/ }).waitFor();
+  expect(project.git('status', '--short')).toBe('');
+  await editor.screenshotThemes('main-job-diff');
+  await editor.titleButton('Accept').first().click();
+
+  await editor.modal
+    .getByText(/checks/)
+    .first()
+    .waitFor();
+  await editor.answerModal('Always allow');
+  await chat.sees('Verified');
+  await reminder().waitFor({ state: 'hidden' });
+  await editor.screenshotThemes('main-job-verified');
+  expect(project.git('status', '--short')).toBe(`M ${file_path}`);
+  expect(testsPass()).toBe(true);
+});
+
+test('the conversation in view is back after a window reload', async () => {
+  await editor.reload();
+  await chat.open();
+  await chat.sees('The samples are now sorted by value.');
+  model.push('It was the sort.');
+  await editor.send('What was it?');
+  await chat.sees('It was the sort.');
+  expect(model.requests.at(-1)?.text).toContain('Find the bug and fix it.');
+});
+
+describe('asking', () => {
+  const create = (file: string) => `node -e "fs.writeFileSync('${file}', '')"`;
+
+  /** Starts a turn whose command comes when the test releases it. */
+  async function turnThatCreates(file: string) {
+    const held = hold(call('Bash', { command: create(file) }));
+    model.push(held, `Finished with ${file}.`);
+    await editor.send(`Create ${file}`);
+    await held.reached;
+    return held;
+  }
+
+  test('the modal shows the exact command, and Enter approves nothing', async () => {
+    (await turnThatCreates('entered')).release();
+    const detail = await editor.modal.locator('.dialog-message-detail').innerText();
+    expect(detail.split('\n')[0]).toBe(create('entered'));
+    expect(await editor.modal.locator('.monaco-button').allInnerTexts()).toEqual(
+      expect.arrayContaining(['Allow once', 'Always allow', 'Deny']),
+    );
+
+    await editor.page.keyboard.press('Enter');
+    await chat.sees('Finished with entered.');
+    expect(model.requests.at(-1)?.results[0].isError).toBe(true);
+    expect(project.exists('entered')).toBe(false);
+  });
+
+  test.each(['chat', 'editor'])('no modal interrupts typing in the %s', async (place) => {
+    const held = await turnThatCreates(place);
+    if (place === 'chat') await editor.message.click();
+    else await editor.openFile('README.md');
+
+    await editor.page.keyboard.type('a b ', { delay: 50 });
+    held.release();
+    while (!(await reminder().isVisible())) await editor.page.keyboard.type('c ', { delay: 50 });
+    await editor.page.keyboard.type('and 1 more', { delay: 50 });
+    const lastKey = Date.now();
+    await editor.page.keyboard.type('!');
+    await editor.modal.waitFor();
+    expect(Date.now() - lastKey).toBeGreaterThan(1400);
+
+    // Putting the modal off leaves the question in the chat.
+    await editor.page.keyboard.press('Escape');
+    await chat.answer('Allow once');
+    await chat.sees(`Finished with ${place}.`);
+    expect(project.exists(place)).toBe(true);
+    if (place === 'chat') expect(await editor.message.inputValue()).toMatch(/^a b .*and 1 more!$/);
+  });
+
+  test('a conversation out of view notifies, and the status bar leads back to it', async () => {
+    const held = await turnThatCreates('elsewhere');
+    await editor.command('Bridle: New Conversation');
+    await editor.sidebar.getByText('Create elsewhere').first().waitFor({ state: 'hidden' });
+    held.release();
+
+    await editor.notification('Bridle is waiting for you').waitFor();
+    await editor.screenshot('out-of-view');
+    await editor.command('Notifications: Clear All Notifications');
+    expect(await editor.modal.count()).toBe(0);
+
+    await reminder().click();
+    await editor.answerModal('Allow once');
+    await eventually(() => expect(project.exists('elsewhere')).toBe(true));
+    await chat.sees('Finished with elsewhere.');
+  });
+});
