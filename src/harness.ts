@@ -14,10 +14,11 @@ import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
 import { createDiagnostics } from './features/diagnostics';
 import { environment } from './features/environment';
+import { createGoal, type GoalLoop } from './features/goal';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
 import { rules } from './features/rules';
 import { createTasks } from './features/tasks';
-import { createVerify, type Verify } from './features/verify';
+import { createVerify, type Verification, type Verify } from './features/verify';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
 
@@ -41,6 +42,7 @@ export interface Conversation {
   policy: Policy;
   changes: Changes;
   verify: Verify;
+  goal: GoalLoop;
   spawn: Spawn;
   close(): Promise<void>;
 }
@@ -60,13 +62,15 @@ export async function openConversation(options: ConversationOptions): Promise<Co
     const { guard } = permissions;
     const changes = createChanges({ agent, guard });
     const verify = createVerify({ agent, guard, trees: changes.trees });
+    const verification = (): Verification | undefined => verify.verification();
+    const goal = createGoal(agent, { guard, trees: changes.trees, verification });
     const conversation: Conversation = {
-      ...{ agent, guard, policy, changes, verify },
+      ...{ agent, guard, policy, changes, verify, goal },
       spawn: (child) => spawn(conversation, child, options.resolveModel),
       close: () => close(agent),
     };
     const tasks = createTasks(agent);
-    const own = [tasks.feature, verify.feature];
+    const own = [tasks.feature, verify.feature, goal.feature];
     return [conversation, featuresOf({ agent, permissions, changes }, own)];
   });
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { eventsOf, lastEvent, type LogEvent, type Spending, type Stop } from '../core/events';
 import { addUsage, callsOf, NO_USAGE, textOf, type Usage } from '../core/messages';
 import { innerCall } from '../core/toolbox';
+import type { Goal } from '../features/goal';
 import type { Verification } from '../features/verify';
 
 const SUBTYPES: Partial<Record<Stop['reason'], string>> = {
@@ -44,6 +45,7 @@ export interface RunResult {
   errors?: string[];
   /** Left out if the turn changed no file. */
   verification?: Verification;
+  goal?: Pick<Goal, 'text' | 'state' | 'reason' | 'rounds'>;
 }
 
 export interface FinishedRun {
@@ -54,10 +56,11 @@ export interface FinishedRun {
   durationMs: number;
   exitCode: number;
   verification?: Verification;
+  goal?: Goal;
 }
 
 export function resultOf(run: FinishedRun): RunResult {
-  const { id, events, stop, durationMs, exitCode, verification } = run;
+  const { id, events, stop, durationMs, exitCode, verification, goal } = run;
   const reply = lastEvent(events, 'reply');
   const spendings: Spending[] = [...eventsOf(events, 'reply'), ...eventsOf(events, 'spent')];
   const total = totalOf(spendings);
@@ -76,6 +79,7 @@ export function resultOf(run: FinishedRun): RunResult {
     session_id: id,
     uuid: randomUUID(),
     verification,
+    goal: goal && { text: goal.text, state: goal.state, reason: goal.reason, rounds: goal.rounds },
     ...(stop.reason === 'done'
       ? { result: textOf(reply?.content ?? []) }
       : { errors: [stop.detail ?? 'Stopped.'] }),

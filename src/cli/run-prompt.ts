@@ -4,7 +4,8 @@ import type { Input } from '../core/events';
 import { text } from '../core/messages';
 import { limitText } from '../core/saved-output';
 import { workspaceOf } from '../core/workspace';
-import { isAcceptable } from '../features/verify';
+import { goalRecord, type Goal } from '../features/goal';
+import { isAcceptable, type Verification } from '../features/verify';
 import { ConfigError } from '../system/errors';
 import { requireModel, withConversation } from './conversation';
 import { EXIT, EXIT_OF_STOP } from './exit-codes';
@@ -19,7 +20,7 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
   const started = Date.now();
   requireModel();
   const piped = await readPipedInput();
-  if (!prompt?.trim() && !piped.trim()) {
+  if (!prompt?.trim() && !piped.trim() && flags.goal === undefined) {
     throw new ConfigError('There is no prompt. Write it right after -p, or pipe it in.');
   }
 
@@ -29,13 +30,24 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
       streamJson(agent, { mode: guard.mode, partial: flags.includePartialMessages ?? false });
     }
     const earlier = agent.log.events.length;
-    const stop = await agent.send(await inputOf(agent, prompt?.trim(), piped));
-    const verification = conversation.verify.verification();
-    const shortfall = isAcceptable(verification) ? undefined : verification?.summary;
-    const exitCode = stop.reason === 'done' && shortfall ? EXIT.notGood : EXIT_OF_STOP[stop.reason];
+    const briefing = flags.goal === undefined ? '' : conversation.goal.set(flags.goal);
+    const request = [prompt?.trim(), briefing].filter(Boolean).join('\n\n');
+    const stop = await agent.send(await inputOf(agent, request, piped));
     const events = agent.log.events.slice(earlier);
+    const verification = conversation.verify.verification();
+    const goal = goalRecord.last(events);
+    const shortfall = shortfallOf(verification, goal);
+    const exitCode = stop.reason === 'done' && shortfall ? EXIT.notGood : EXIT_OF_STOP[stop.reason];
     const durationMs = Date.now() - started;
-    const result = resultOf({ id: agent.id, events, stop, durationMs, exitCode, verification });
+    const result = resultOf({
+      id: agent.id,
+      events,
+      stop,
+      durationMs,
+      exitCode,
+      verification,
+      goal,
+    });
 
     for (const error of result.errors ?? []) progress(`bridle: ${error}`);
     if (shortfall) progress(`bridle: ${shortfall}`);
@@ -45,13 +57,20 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
   });
 }
 
+/** Why work that ran to its end does not count as done. */
+function shortfallOf(verification?: Verification, goal?: Goal): string | undefined {
+  if (!isAcceptable(verification)) return verification?.summary;
+  if (goal?.state !== 'open' && goal?.state !== 'impossible') return undefined;
+  return `The goal is not met. ${goal.reason ?? ''}`.trim();
+}
+
 async function resumedId(flags: PrintFlags): Promise<string | undefined> {
   if (!flags.continue && !flags.resume) return undefined;
   const workspace = workspaceOf([process.cwd()]);
   return (await findConversation(workspace, { id: flags.resume, origin: 'cli' })).id;
 }
 
-async function inputOf(agent: Agent, prompt: string | undefined, piped: string): Promise<Input> {
+async function inputOf(agent: Agent, prompt: string, piped: string): Promise<Input> {
   if (!prompt) return { source: 'user', text: piped };
   if (!piped.trim()) return { source: 'user', text: prompt };
   const kept = await limitText(agent, `stdin-${agent.log.events.length}`, piped);

@@ -142,6 +142,18 @@ export class Agent {
     return owner !== undefined;
   }
 
+  /** Starts the features, once, and fixes the system prompt and tools of a new conversation. */
+  async start(run: Run): Promise<void> {
+    if (this.started) return;
+    for (const feature of this.features) await feature.start?.(run);
+    if (!lastEvent(this.log.events, 'prefix')) {
+      const parts = await Promise.all(this.features.map(async (feature) => feature.prompt?.()));
+      const system = parts.filter(Boolean).join('\n\n');
+      this.log.append({ type: 'prefix', system, tools: this.tools.specs() });
+    }
+    this.started = true;
+  }
+
   close(): Promise<void> {
     this.closing ??= this.shutDown();
     return this.closing;
@@ -150,7 +162,6 @@ export class Agent {
   private async run(signal: AbortSignal): Promise<Stop> {
     let stop: Stop;
     try {
-      await this.prepare({ agent: this, signal });
       stop = await runLoop({ agent: this, signal });
       signal.throwIfAborted();
     } catch (error) {
@@ -166,17 +177,6 @@ export class Agent {
     if (stop.reason === 'done' && this.inbox.hasWork && !this.closing) return this.wake();
     this.live.emit({ type: 'busy', busy: false });
     return stop;
-  }
-
-  private async prepare(run: Run): Promise<void> {
-    if (!this.started) {
-      for (const feature of this.features) await feature.start?.(run);
-      this.started = true;
-    }
-    if (lastEvent(this.log.events, 'prefix')) return;
-    const parts = await Promise.all(this.features.map(async (feature) => feature.prompt?.()));
-    const system = parts.filter(Boolean).join('\n\n');
-    this.log.append({ type: 'prefix', system, tools: this.tools.specs() });
   }
 
   /** A call that a crash cut short is never run again: the model is told, and decides. */

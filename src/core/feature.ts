@@ -64,6 +64,8 @@ export interface SlashCommand {
   name: string;
   description: string;
   argumentHint?: string;
+  /** Runs without starting the features, and so none of the project's hooks. It returns no text. */
+  standsAlone?: boolean;
   /** Runs between steps. A returned text goes to the model in place of the command. */
   run(args: string, run: Run, input: Input): Maybe<string>;
 }

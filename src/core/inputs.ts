@@ -1,11 +1,11 @@
 import type { Input } from './events';
-import type { Run } from './feature';
+import type { Run, SlashCommand } from './feature';
 
 /** Moves all that waits in the inbox into the conversation. True if the model has to answer. */
 export async function admitInputs(run: Run): Promise<boolean> {
   const { inbox, log } = run.agent;
   let needsReply = false;
-  for (let input = inbox.take(); input; input = inbox.take()) {
+  for (let input = await next(run); input; input = await next(run)) {
     let admitted: Input | undefined;
     try {
       admitted = input.passive ? input : await screen(run, input);
@@ -17,6 +17,13 @@ export async function admitInputs(run: Run): Promise<boolean> {
     run.signal.throwIfAborted();
   }
   return needsReply;
+}
+
+async function next(run: Run): Promise<Input | undefined> {
+  const { inbox } = run.agent;
+  const active = inbox.waiting.find((input) => !input.passive);
+  if (active && !(await commandOf(run, active))?.standsAlone) await run.agent.start(run);
+  return inbox.take();
 }
 
 async function screen(run: Run, original: Input): Promise<Input | undefined> {
@@ -33,13 +40,18 @@ async function screen(run: Run, original: Input): Promise<Input | undefined> {
   return input;
 }
 
-/** Text that only looks like a command, such as a path, goes to the model as it is. */
 async function applyCommand(run: Run, input: Input): Promise<Input | undefined> {
-  const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(input.text.trim()) ?? [];
-  if (!name || input.expanded !== undefined) return input;
-  const command = (await run.agent.commands()).find((candidate) => candidate.name === name);
+  const command = await commandOf(run, input);
   if (!command) return input;
   run.agent.log.append({ type: 'command', id: input.id, text: input.text });
+  const args = input.text.trim().replace(/^\S+\s*/, '');
   const expanded = await command.run(args, run, input);
   return expanded ? { ...input, expanded } : undefined;
+}
+
+/** Text that only looks like a command, such as a path, goes to the model as it is. */
+async function commandOf({ agent }: Run, input: Input): Promise<SlashCommand | undefined> {
+  const [, name] = /^\s*\/(\S+)/.exec(input.text) ?? [];
+  if (!name || input.expanded !== undefined) return undefined;
+  return (await agent.commands()).find((candidate) => candidate.name === name);
 }

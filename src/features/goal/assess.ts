@@ -1,0 +1,71 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Trees } from '../../changes/types';
+import type { Run } from '../../core/feature';
+import type { Errand, Guard } from '../../core/guard';
+import { runCommand } from '../../system/run-command';
+import type { Verification } from '../verify/results';
+import { judge } from './judge';
+import type { Assessment, Goal } from './state';
+import { termsOf } from './terms';
+
+const COMMAND_TIMEOUT_MS = 600_000;
+const OUTPUT_CHARS = 4000;
+
+export interface Evidence {
+  guard: Guard;
+  trees: Trees;
+  /** The gate's verdict on this turn. */
+  verification(): Verification | undefined;
+}
+
+/** Facts come first: the judge is asked only once the gate and the commands have no objection. */
+export async function assess(goal: Goal, evidence: Evidence, run: Run): Promise<Assessment> {
+  const { guard, trees } = evidence;
+  const gate = evidence.verification();
+  if (gate?.verdict === 'failed') return { outcome: 'unmet', reason: gate.summary };
+
+  const { commands, needsJudge } = termsOf(goal.text);
+  for (const command of commands) {
+    const failure = await tryCommand(command, goal, guard, run);
+    if (failure) return failure;
+  }
+  if (gate?.verdict === 'needs-review') return { outcome: 'undecided', reason: gate.summary };
+
+  const passed = commands.map((command) => `\`${command}\` passed.`);
+  if (!needsJudge) return { outcome: 'met', reason: passed.join(' ') };
+  const results = (gate?.checks ?? []).map(({ command, status }) => `\`${command}\`: ${status}`);
+  const checks = [...passed, gate?.summary ?? 'No checks ran in this turn.', ...results];
+  return judge({ goal: goal.text, checks, trees, guard }, run);
+}
+
+async function tryCommand(
+  command: string,
+  { fromUser }: Goal,
+  guard: Guard,
+  run: Run,
+): Promise<Assessment | undefined> {
+  const cwd = run.agent.workspace.root;
+  const errand: Errand = {
+    title: 'Run a command of the goal',
+    tool: 'Bash',
+    actions: [{ kind: 'command', command, cwd }],
+    advice: fromUser ? { decision: 'allow', reason: 'You wrote it in the goal.' } : undefined,
+  };
+  const { outcome, reason } = await guard.authorize(errand, run);
+  if (outcome !== 'allow') {
+    return { outcome: 'undecided', reason: `\`${command}\` may not run. ${reason}` };
+  }
+  const { ending, exitCode, output } = await runCommand(command, {
+    cwd,
+    env: { CI: 'true' },
+    timeoutMs: COMMAND_TIMEOUT_MS,
+    maxChars: OUTPUT_CHARS,
+    signal: run.signal,
+    confine: (launch) => guard.confine(launch),
+  });
+  run.signal.throwIfAborted();
+  if (exitCode === 0) return undefined;
+  const how = ending === 'timeout' ? 'timed out' : `ended with exit code ${exitCode ?? 'none'}`;
+  const shown = guard.mask(stripVTControlCharacters(output)).trim();
+  return { outcome: 'unmet', reason: `\`${command}\` ${how}.\n${shown}`.trim() };
+}

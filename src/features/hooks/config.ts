@@ -1,0 +1,107 @@
+import type { Loaded } from '../../core/feature';
+import { validate, type ConfigSource } from '../../system/config-file';
+import { compileMatcher, EVENTS, hooksSchema } from './schema';
+import type { AfterEdit, Groups, HookEvent } from './schema';
+
+const TIMEOUT_SECONDS: Partial<Record<HookEvent, number>> = {
+  UserPromptSubmit: 30,
+  SessionEnd: 1.5,
+};
+const USUAL_TIMEOUT_SECONDS = 600;
+
+/** The settings files that have a top-level key. */
+export type Sources = (key: string) => SettingsFile[];
+
+interface SettingsFile {
+  source: ConfigSource;
+  trusted: boolean;
+  fromProject: boolean;
+}
+
+export interface Hook {
+  event: HookEvent | 'afterEdit';
+  command: string;
+  args?: string[];
+  timeoutMs: number;
+  /** Its matcher; for `afterEdit`, its glob. */
+  pattern?: string;
+  rule?: string;
+  async?: boolean;
+  file: string;
+  fromProject: boolean;
+}
+
+export interface HookSet {
+  hooks: Hook[];
+  skipped: Loaded[];
+}
+
+/** Throws a `ConfigError` for a faulty hook: one that guards something must not fall away unseen. */
+export function readHooks(sources: Sources): HookSet {
+  const set: HookSet = { hooks: [], skipped: [] };
+  const switchedOff = sources('disableAllHooks').find(
+    ({ source, trusted }) =>
+      trusted && (source.value as { disableAllHooks: unknown }).disableAllHooks === true,
+  );
+  for (const file of sources('hooks')) {
+    const { hooks, skipped } = hooksOf(file);
+    set.skipped.push(...skipped);
+    if (file.trusted && !switchedOff) set.hooks.push(...hooks);
+    if (file.trusted) continue;
+    const why = 'The workspace is not trusted. Trust it, or pass --trust.';
+    set.skipped.push(...hooks.map((hook) => describe(hook, why)));
+  }
+  return set;
+}
+
+export function describe(hook: Hook, whySkipped?: string): Loaded {
+  const name = `${hook.event}${hook.pattern ? ` (${hook.pattern})` : ''}: ${commandText(hook)}`;
+  const status = whySkipped ? 'skipped' : 'ok';
+  return { group: 'Hooks', name, source: hook.file, status, detail: whySkipped };
+}
+
+export function commandText({ command, args = [] }: Hook): string {
+  return [command, ...args].join(' ');
+}
+
+export function fitsMatcher(hook: Hook, subjects: string[] | undefined): boolean {
+  return subjects === undefined || subjects.some(compileMatcher(hook.pattern));
+}
+
+function hooksOf({ source, fromProject }: SettingsFile): HookSet {
+  const { file } = source;
+  const set: HookSet = { hooks: [], skipped: [] };
+  const skip = (name: string, detail: string): void => {
+    set.skipped.push({ group: 'Hooks', name, source: file, status: 'skipped', detail });
+  };
+
+  for (const [key, value] of Object.entries(validate(source, hooksSchema, 'hooks'))) {
+    const event = EVENTS.find((name) => name.toLowerCase() === key.toLowerCase());
+    if (key.toLowerCase() === 'afteredit' && !Array.isArray(value)) {
+      set.hooks.push(...shortHooks(value as AfterEdit, { file, fromProject }));
+    } else if (!event || !Array.isArray(value)) {
+      skip(key, `Bridle has no such event. It has afterEdit, ${EVENTS.join(', ')}.`);
+    } else {
+      for (const { matcher, hooks } of value as Groups) {
+        for (const { type, command = '', args, timeout, async, if: rule } of hooks) {
+          const seconds = timeout ?? TIMEOUT_SECONDS[event] ?? USUAL_TIMEOUT_SECONDS;
+          const hook = { event, command, args, async, rule, pattern: matcher, file, fromProject };
+          if (type === 'command') set.hooks.push({ ...hook, timeoutMs: seconds * 1000 });
+          else skip(key, `Its type is "${type}". Bridle runs only command hooks.`);
+        }
+      }
+    }
+  }
+  return set;
+}
+
+function shortHooks(byGlob: AfterEdit, origin: Pick<Hook, 'file' | 'fromProject'>): Hook[] {
+  const common = {
+    ...origin,
+    event: 'afterEdit',
+    timeoutMs: USUAL_TIMEOUT_SECONDS * 1000,
+  } as const;
+  return Object.entries(byGlob).flatMap(([pattern, commands]) =>
+    [commands].flat().map((command) => ({ ...common, pattern, command })),
+  );
+}

@@ -1,0 +1,130 @@
+import type { Agent } from '../../core/agent';
+import type { Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { logFile } from '../../core/log';
+import { limitText } from '../../core/saved-output';
+import type { ToolContext } from '../../core/tool';
+import type { CommandLine } from '../../system/command';
+import { answerOf, combine, type Answer } from './answer';
+import { commandText, fitsMatcher, readHooks } from './config';
+import type { Hook, HookSet, Sources } from './config';
+import { execute } from './execute';
+import type { HookEvent } from './schema';
+
+export interface HookParts {
+  agent: Agent;
+  guard: Guard;
+  sources: Sources;
+  /** Whether a call matches a permission rule. */
+  matches(rule: string, context: ToolContext): Promise<boolean>;
+  /** Makes what `work` changes on disk part of the agent's changes. */
+  attribute<Value>(work: () => Promise<Value>): Promise<Value>;
+}
+
+export interface Occasion {
+  event: HookEvent;
+  /** What hooks get on stdin beyond the common fields. */
+  fields(): object;
+  /** The names that a matcher is held against. If left out, matchers do not count. */
+  subjects?: string[];
+  /** Its hooks may change files as part of the agent's work. */
+  changesFiles?: boolean;
+}
+
+/** Finds the hooks for an occasion, runs them side by side, and gives their joint answer. */
+export class Dispatcher {
+  private readonly open = new AbortController();
+  private readonly inBackground = new Set<Promise<void>>();
+  private current?: HookSet;
+
+  constructor(private readonly parts: HookParts) {}
+
+  /** Read once for each turn, so that the agent cannot change its own hooks midway. */
+  get set(): HookSet {
+    return (this.current ??= readHooks(this.parts.sources));
+  }
+
+  /** For hooks that belong to no run, and end with the conversation. */
+  get outsideRun(): Run {
+    return { agent: this.parts.agent, signal: this.open.signal };
+  }
+
+  endTurn(): void {
+    this.current = undefined;
+  }
+
+  hooksFor(event: Hook['event']): Hook[] {
+    return this.set.hooks.filter((hook) => hook.event === event);
+  }
+
+  async fire(occasion: Occasion, run: Run | ToolContext): Promise<Answer> {
+    const hooks = await this.select(occasion, run);
+    if (hooks.length === 0) return {};
+    const input = JSON.stringify({ ...this.common(occasion.event), ...occasion.fields() });
+    const callId = 'call' in run ? run.call.id : undefined;
+    const ask = async (hook: Hook, during: Run): Promise<Answer> => {
+      const invocation = { hook, command: this.commandOf(hook), input, callId };
+      return answerOf(occasion.event, await execute(invocation, this.parts.guard, during));
+    };
+
+    for (const hook of hooks.filter(({ async }) => async)) this.detach(ask(hook, this.outsideRun));
+    const work = (): Promise<Answer[]> =>
+      Promise.all(hooks.filter(({ async }) => !async).map((hook) => ask(hook, run)));
+    const answer = combine(await (occasion.changesFiles ? this.parts.attribute(work) : work()));
+    if (answer.message) run.agent.notify('warning', answer.message);
+    return answer;
+  }
+
+  /** Gives a hook's context to the model with the next request. */
+  async tell({ context }: Answer): Promise<void> {
+    const { agent } = this.parts;
+    if (!context) return;
+    agent.remind('hooks', await limitText(agent, `hook-${agent.log.events.length}`, context));
+  }
+
+  /** Lets hooks go on that nothing waits for. */
+  detach(answering: Promise<Answer>): void {
+    const done = answering
+      .then((answer) => this.tell(answer))
+      .catch(() => undefined)
+      .finally(() => this.inBackground.delete(done));
+    this.inBackground.add(done);
+  }
+
+  /** Hooks in the background get `graceMs` to finish. */
+  async close(graceMs: number): Promise<void> {
+    const timer = setTimeout(() => this.open.abort(), graceMs);
+    await Promise.all(this.inBackground);
+    clearTimeout(timer);
+  }
+
+  private async select({ event, subjects }: Occasion, run: Run | ToolContext): Promise<Hook[]> {
+    const chosen = new Map<string, Hook>();
+    for (const hook of this.hooksFor(event)) {
+      if (!fitsMatcher(hook, subjects)) continue;
+      if (hook.rule && !('call' in run && (await this.parts.matches(hook.rule, run)))) continue;
+      chosen.set(commandText(hook), hook);
+    }
+    return [...chosen.values()];
+  }
+
+  private common(event: HookEvent): object {
+    const { agent, guard } = this.parts;
+    return {
+      session_id: (agent.child?.parent ?? agent).id,
+      transcript_path: logFile(agent.log.folder),
+      cwd: agent.cwd,
+      permission_mode: guard.mode,
+      hook_event_name: event,
+      ...(agent.child && { agent_id: agent.id, agent_type: agent.child.name }),
+    };
+  }
+
+  /** With no shell to expand it, the project's folder is put in here. */
+  private commandOf({ command, args }: Hook): CommandLine {
+    const { project } = this.parts.agent.workspace;
+    const expand = (word: string): string =>
+      word.replace(/\$\{?(CLAUDE|BRIDLE)_PROJECT_DIR\}?/g, () => project);
+    return args ? [expand(command), ...args.map(expand)] : command;
+  }
+}

@@ -1,0 +1,120 @@
+import { lastEvent } from '../../core/events';
+import type { Feature, Run } from '../../core/feature';
+import { textOf } from '../../core/messages';
+import { describe, readHooks } from './config';
+import { Dispatcher, type HookParts } from './dispatcher';
+import { notifyHooks, obey, toolHooks } from './tool-hooks';
+
+export { hookRun } from './execute';
+export { hooksSchema } from './schema';
+
+const MOST_BLOCKED_STOPS = 8;
+const IDLE_AFTER_MS = 60_000;
+const GRACE_AT_CLOSE_MS = 1500;
+
+export interface Hooks {
+  feature: Feature;
+  /** A returned text refuses the compaction. */
+  beforeCompact: (trigger: string, focus: string, run: Run) => Promise<string | undefined>;
+  afterCompact: (run: Run) => Promise<void>;
+}
+
+/** Maps the loop's fixed points to the user's commands. */
+export function createHooks(parts: HookParts): Hooks {
+  const { agent } = parts;
+  const dispatcher = new Dispatcher(parts);
+  let hasStarted = false;
+  let blockedStops = 0;
+  let idle: NodeJS.Timeout | undefined;
+
+  const sessionStart = async (source: string, run: Run): Promise<void> => {
+    if (agent.child) return;
+    const fields = (): object => ({ source });
+    const answer = await dispatcher.fire(
+      { event: 'SessionStart', subjects: [source], fields },
+      run,
+    );
+    if (answer.decision === 'block') agent.notify('warning', `SessionStart hook: ${answer.reason}`);
+    obey(answer, run);
+    await dispatcher.tell(answer);
+  };
+
+  const feature: Feature = {
+    name: 'hooks',
+    ...toolHooks(dispatcher, parts),
+
+    inventory() {
+      const { hooks, skipped } = readHooks(parts.sources);
+      return [...hooks.map((hook) => describe(hook)), ...skipped];
+    },
+
+    async start(run) {
+      const [first, ...others] = dispatcher.set.skipped;
+      if (first && !agent.child) {
+        const rest = others.length > 0 ? ` ${others.length} more are listed by doctor.` : '';
+        agent.notify('warning', `The hook "${first.name}" does not run. ${first.detail}${rest}`);
+      }
+      hasStarted = true;
+      await sessionStart(lastEvent(agent.log.events, 'input') ? 'resume' : 'startup', run);
+    },
+
+    async onInput(input, run) {
+      clearTimeout(idle);
+      if (input.source !== 'user' || agent.child) return undefined;
+      const fields = (): object => ({ prompt: input.text });
+      const answer = await dispatcher.fire({ event: 'UserPromptSubmit', fields }, run);
+      if (answer.halt) return { refuse: answer.halt };
+      if (answer.decision === 'block') {
+        return { refuse: `A UserPromptSubmit hook dropped the message. ${answer.reason}` };
+      }
+      return dispatcher.tell(answer);
+    },
+
+    async beforeStop(run) {
+      const fields = (): object => ({
+        stop_hook_active: blockedStops > 0,
+        last_assistant_message: textOf(lastEvent(agent.log.active, 'reply')?.content ?? []),
+      });
+      const event = agent.child ? 'SubagentStop' : 'Stop';
+      const subjects = agent.child && [agent.child.name];
+      const answer = await dispatcher.fire({ event, subjects, fields, changesFiles: true }, run);
+      if (answer.halt) agent.notify('info', answer.halt);
+      if (answer.halt || answer.decision !== 'block') return undefined;
+      if (++blockedStops <= MOST_BLOCKED_STOPS) return `A ${event} hook objects: ${answer.reason}`;
+      const times = `${MOST_BLOCKED_STOPS} times`;
+      agent.notify('warning', `A ${event} hook sent the agent back ${times}. ${answer.reason}`);
+      return undefined;
+    },
+
+    afterRun() {
+      blockedStops = 0;
+      dispatcher.endTurn();
+      if (agent.child) return;
+      const message = 'Bridle is waiting for your input';
+      clearTimeout(idle);
+      idle = setTimeout(notifyHooks, IDLE_AFTER_MS, dispatcher, 'idle_prompt', message).unref();
+    },
+
+    async close() {
+      clearTimeout(idle);
+      const graceOver = dispatcher.close(GRACE_AT_CLOSE_MS);
+      if (!hasStarted || agent.child) return graceOver;
+      const ending = { subjects: ['other'], fields: () => ({ reason: 'other' }) };
+      const run = { agent, signal: new AbortController().signal };
+      await Promise.all([graceOver, dispatcher.fire({ event: 'SessionEnd', ...ending }, run)]);
+    },
+  };
+
+  return {
+    feature,
+    async beforeCompact(trigger, focus, run) {
+      const fields = (): object => ({ trigger, custom_instructions: focus });
+      const answer = await dispatcher.fire(
+        { event: 'PreCompact', subjects: [trigger], fields },
+        run,
+      );
+      return answer.decision === 'block' ? `PreCompact hook: ${answer.reason}` : undefined;
+    },
+    afterCompact: (run) => sessionStart('compact', run),
+  };
+}
