@@ -130,9 +130,11 @@ export class Agent {
     if (this.pinned.delete(id)) this.live.emit({ type: 'pinned' });
   }
 
+  /** Of two with one name, the earlier feature's counts. */
   async commands(): Promise<SlashCommand[]> {
     const lists = this.features.map(async (feature) => (await feature.commands?.()) ?? []);
-    return (await Promise.all(lists)).flat();
+    const all = (await Promise.all(lists)).flat();
+    return all.filter((command) => all.find(({ name }) => name === command.name) === command);
   }
 
   /** Carries out a card's action. False if no feature knows it. */

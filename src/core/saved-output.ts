@@ -27,8 +27,12 @@ export function resultLimit(agent: Agent): number {
 }
 
 /** Keeps the head and tail of a long text, and says where the whole is. */
-export async function limitText(agent: Agent, name: string, content: string): Promise<string> {
-  const limit = resultLimit(agent);
+export async function limitText(
+  agent: Agent,
+  name: string,
+  content: string,
+  limit = resultLimit(agent),
+): Promise<string> {
   if (content.length <= limit) return content;
   const file = await saveOutput(agent, `${name}.result`, content);
   const kept = Math.floor(limit / 4);
