@@ -119,7 +119,7 @@ function exitAndOutput(child: ChildProcess): Promise<void> {
   });
 }
 
-function startError(cause: unknown, { program, cwd, env }: Launch): Error {
+export function startError(cause: unknown, { program, cwd, env }: Launch): Error {
   let message = `${program} could not be started: ${messageOf(cause)}`;
   if (!existsSync(cwd)) {
     message = `The folder ${cwd} does not exist, so no command can run in it.`;
