@@ -2,10 +2,25 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Run } from '../../core/feature';
 import type { Action, Errand, Guard } from '../../core/guard';
+import { readJsonc } from '../../system/config-file';
 import { StateFile } from '../../system/state-file';
 import type { PlannedCheck } from './plan';
+import { POLICY_FILE } from './select';
+import { verifySchema, type Settings } from './settings';
 
 const TITLE = 'Run this project’s checks';
+
+/**
+ * An untrusted policy is not in force, but the checks that it names exist. They are planned and
+ * then refused, so that the verdict is "not allowed" and not "no check was found".
+ */
+export async function withUntrustedChecks(settings: Settings, { agent }: Run): Promise<Settings> {
+  if (agent.host.trusted) return settings;
+  const file = path.join(agent.workspace.project, POLICY_FILE);
+  const policy = await readJsonc(file, z.object({ verify: verifySchema.optional() }));
+  const named = Object.entries(policy?.verify ?? {}).filter(([, value]) => value !== false);
+  return { ...Object.fromEntries(named), ...settings };
+}
 
 /** Why the workspace's checks may not run, or nothing if they may. Asks once for each command. */
 export async function workspaceRefusal(

@@ -46,11 +46,10 @@ export interface StepRun {
   startedAt: number;
 }
 
-export interface StepRequest {
+export interface StepRequest extends Pick<Attempt, 'only' | 'withNeighbours'> {
   check: PlannedCheck;
   step: string;
   site: Site;
-  only?: readonly Failure[];
 }
 
 /** Runs one step of a check and reads its results. The caller has had the check authorized. */
@@ -69,12 +68,12 @@ export function announce(session: Session, text: string): void {
 }
 
 async function runIn(temp: string, request: StepRequest, session: Session): Promise<StepRun> {
-  const { check, step, site, only } = request;
+  const { check, step, site, only, withNeighbours } = request;
   const { guard, signal } = session;
   const cwd = path.join(site.root, check.folder);
   const definition = check.makefile === undefined ? step : check.definition;
   const takesArguments = check.makefile === undefined && isSimple(step);
-  const attempt: Attempt = { step, definition, takesArguments, cwd, temp, only };
+  const attempt: Attempt = { step, definition, takesArguments, cwd, temp, only, withNeighbours };
   const runner = runnerFor(check, definition);
   const { line = step, env, isNarrowed = false } = (await runner.prepare?.(attempt)) ?? {};
   const startedAt = (await stat(temp)).mtimeMs;

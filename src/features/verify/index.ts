@@ -1,7 +1,8 @@
-import { lastEvent } from '../../core/events';
+import { eventsOf, lastEvent } from '../../core/events';
 import type { Feature, Run, SlashCommand } from '../../core/feature';
 import type { Gate } from './gate';
 import type { Verification } from './results';
+import type { Settings } from './settings';
 import { Turn } from './turn';
 import { Verifier, type VerifyParts } from './verifier';
 
@@ -13,12 +14,14 @@ const PROMPT =
 
 export interface Verify {
   feature: Feature;
-  /** The verdict of the latest turn. There is none if that turn changed nothing. */
+  /** The verdict of the latest turn. If that changed nothing: none, or a bad one that still holds. */
   verification(): Verification | undefined;
   /** Runs the gate now, on the agent's changes or on all uncommitted work, and shows its card. */
   check(scope: 'agent' | 'uncommitted', run: Run): Promise<Verification>;
   /** Marks the latest verdict card as out of date if the files have changed since. */
   refresh(): Promise<void>;
+  /** The `verify` key of the policy, as `gate` takes it. */
+  settings(): Settings;
   /** For comparisons of one's own, such as a branch with its base. */
   gate: Gate;
 }
@@ -31,9 +34,12 @@ export function createVerify(parts: VerifyParts): Verify {
   let isResumed = true;
 
   const beginTurn = async (): Promise<void> => {
-    // Work that was cut short is picked up by a resume, and by going on after a limit or an error.
-    const ending = lastEvent(agent.log.active, 'stop')?.reason;
-    const goesOn = isResumed || (ending !== 'done' && ending !== 'stopped');
+    // Unchecked work is picked up by a resume, by going on after a limit or an error, and by a
+    // turn that the user did not start, as when a background agent reports.
+    const { active } = agent.log;
+    const ending = lastEvent(active, 'stop')?.reason;
+    const source = eventsOf(active, 'input').findLast(({ passive }) => !passive)?.source;
+    const goesOn = isResumed || source !== 'user' || (ending !== 'done' && ending !== 'stopped');
     const since = goesOn ? ledger.checkedMark : await trees.mark();
     turn = new Turn(parts, verifier, since, verifier.settings());
     verifier.current = undefined;
@@ -94,5 +100,6 @@ export function createVerify(parts: VerifyParts): Verify {
     verification: () => verifier.current,
     check: (scope, run) => verifier.verify({ scope }, run),
     refresh: () => verifier.refresh(),
+    settings: () => verifier.settings(),
   };
 }

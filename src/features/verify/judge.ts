@@ -3,10 +3,11 @@ import { announce, runStep, type Session, type StepRequest, type StepRun } from 
 import { codeAt, keyOf, missingProgram } from './failures';
 import type { PlannedCheck } from './plan';
 import type { CheckResult, Finding } from './results';
-import { shorten, without } from './text';
+import { count, shorten, without } from './text';
 import type { Failure } from './types';
 
 const STOPS_AT_FAILURE = /\s(-x|--exitfirst|--maxfail|--bail|-b|-failfast)\b/;
+const IS_ABSENT = /Cannot find (module|package)|No module named|ENOENT|[Nn]o such file or directory/;
 const LONGEST_MESSAGE = 1500;
 
 export type Judgement = Pick<CheckResult, 'status' | 'failures' | 'note' | 'testsPassed'>;
@@ -46,7 +47,9 @@ async function judgeStep(trial: Trial, step: string): Promise<Judgement> {
   const first = await runStep(request, session);
   const testsPassed = first.report?.passed?.length;
   if (first.failures.length === 0) {
-    return { status: testsPassed === 0 ? 'empty' : 'passed', failures: [], testsPassed };
+    return testsPassed === 0
+      ? judgeEmpty(trial, step)
+      : { status: 'passed', failures: [], testsPassed };
   }
   const missing = missingProgram(step, first);
   if (missing) {
@@ -69,12 +72,37 @@ async function judgeStep(trial: Trial, step: string): Promise<Judgement> {
   ];
   const result = { failures, testsPassed: run.report?.passed?.length };
   if (fresh.length > 0) return { ...result, status: 'failed', note };
-  const ranNoTest = result.testsPassed === 0 && old.every(({ kind }) => kind === 'load');
-  const endedEarly =
-    run.report?.endedEarly || check.hidesSteps || STOPS_AT_FAILURE.test(check.definition);
-  if (old.length === 0 || !(endedEarly || ranNoTest)) return { ...result, status: 'passed' };
-  const advice = 'An old failure ends this check early, and may hide new ones. Fix it first.';
-  return { ...result, status: 'incomplete', note: advice };
+  const doubt = old.length > 0 ? whyOldFailuresHide(old, run, check) : undefined;
+  return doubt ? { ...result, status: 'incomplete', note: doubt } : { ...result, status: 'passed' };
+}
+
+/** A run in which no test ran is not green if tests ran before. */
+async function judgeEmpty({ check, baseline, session }: Trial, step: string): Promise<Judgement> {
+  const nothing = { failures: [], testsPassed: 0 };
+  const past = baseline.hasTestFiles ? await baseline.test({ check, step }, session) : undefined;
+  if (typeof past === 'string') {
+    const note = `No test ran, and the code before the change could not be tested: ${past}.`;
+    return { ...nothing, status: 'incomplete', note };
+  }
+  if (!past?.testsPassed) return { ...nothing, status: 'empty' };
+  const note = `No test ran, but ${count(past.testsPassed, 'test')} passed before the change.`;
+  return { ...nothing, status: 'incomplete', note };
+}
+
+function whyOldFailuresHide(
+  old: Failure[],
+  { report }: StepRun,
+  check: PlannedCheck,
+): string | undefined {
+  // The old code runs with what is installed now, so it would fail alike had the agent removed it.
+  if (old.some(({ kind, message }) => kind !== 'diagnostic' && IS_ABSENT.test(message))) {
+    return 'Tests fail for a missing module or file, on the old code too. Install or build it.';
+  }
+  const ranNoTest = report?.passed?.length === 0 && old.every(({ kind }) => kind === 'load');
+  if (ranNoTest || report?.endedEarly || check.hidesSteps || STOPS_AT_FAILURE.test(check.definition)) {
+    return 'An old failure ends this check early, and may hide new ones. Fix it first.';
+  }
+  return undefined;
 }
 
 async function sortOutFlaky(
@@ -113,24 +141,38 @@ function passesIn(run: StepRun, failure: Failure): boolean {
   return !run.failures.some(isSame) && run.report?.passed?.some(isSame) === true;
 }
 
+interface Sorted {
+  old: Failure[];
+  fixed: Finding[];
+  note?: string;
+}
+
 async function sortOutOld(
-  { check, root, baseline, session, excusable }: Trial,
+  trial: Trial,
   step: string,
   failing: Failure[],
-): Promise<{ old: Failure[]; fixed: Finding[]; note?: string }> {
+  withNeighbours = false,
+): Promise<Sorted> {
+  const { check, root, baseline, session, excusable } = trial;
   // A red exit code alone excuses nothing.
-  const named = failing.filter(
+  const only = failing.filter(
     (failure) => failure.kind !== 'exit' && (excusable?.includes(keyOf(failure, root)) ?? true),
   );
-  if (named.length === 0) return { old: [], fixed: [] };
-  const past = await baseline.failures(check, step, named, session);
+  if (only.length === 0) return { old: [], fixed: [] };
+  const past = await baseline.test({ check, step, only, withNeighbours }, session);
   if (typeof past === 'string') {
     const note = `The code before the change could not be tested: ${past}. All failures count as new.`;
     return { old: [], fixed: [], note };
   }
+  const sorted = await matchUp(only, past.failures, root);
+  // A test that needs the ones before it fails alone on any code, which excuses nothing either.
+  const isUnproven = past.isNarrowed && !withNeighbours && sorted.old.length > 0;
+  return isUnproven ? sortOutOld(trial, step, sorted.old, true) : sorted;
+}
 
+async function matchUp(failing: Failure[], past: OldFailure[], root: string): Promise<Sorted> {
   const present = await Promise.all(
-    named.map(async (failure) => ({
+    failing.map(async (failure) => ({
       failure,
       key: keyOf(failure, root),
       code: await codeAt(failure),

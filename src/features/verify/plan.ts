@@ -46,7 +46,7 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
   const known = allChecks(projects.before, settings);
   const current = allChecks(projects.after, policy?.after ?? settings);
   const isNew = (check: Check): boolean => !known.some((old) => idOf(old) === idOf(check));
-  const added = selectChecks(projects.after, settings, changed).filter(
+  const added = (await selectChecks(projects.after, settings, changed)).filter(
     (check) => !options.baseOnly && isNew(check),
   );
 
@@ -57,7 +57,7 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
       check.timeoutSeconds ?? settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
     return { ...check, timeoutSeconds, isPinned, isRedefined };
   };
-  const checks = selectChecks(projects.before, settings, changed).flatMap((old) => {
+  const checks = (await selectChecks(projects.before, settings, changed)).flatMap((old) => {
     const now = current.find((check) => idOf(check) === idOf(old));
     if (now?.definition === old.definition) return [planned(now)];
     const successor =
@@ -75,6 +75,14 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
     const isRedefined = successor !== undefined && !ignoresFailure(successor.definition);
     return isGone ? [] : [planned(old, true, isRedefined)];
   });
+  const spare = [...current, ...projects.after.flatMap(({ repeats = [] }) => repeats)];
+  for (const old of projects.before.flatMap(({ repeats = [] }) => repeats)) {
+    const now = spare.find((check) => idOf(check) === idOf(old));
+    if (now?.definition === old.definition) continue;
+    const change = definitionChange(root, old, now);
+    tampering.push(change);
+    if (isOpen(change)) unadopted.add(idOf(old));
+  }
   checks.push(
     ...added.filter((check) => !unadopted.has(idOf(check))).map((check) => planned(check)),
   );

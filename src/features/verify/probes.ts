@@ -1,3 +1,4 @@
+import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
@@ -5,7 +6,6 @@ import { parseJsonc } from '../../system/config-file';
 import { ifMissing, messageOf } from '../../system/errors';
 import { readText } from '../../system/files';
 import { runCommand } from '../../system/run-command';
-import { stat } from 'node:fs/promises';
 import { announce, type Session } from './execute';
 import { findingOf, type Judgement } from './judge';
 import type { PlannedCheck } from './plan';
@@ -72,12 +72,11 @@ async function readUrl(
   const deadline = AbortSignal.timeout(check.timeoutSeconds * 1000);
   const signal = AbortSignal.any([session.signal, deadline]);
   if (!probe.start) return request(probe, signal);
-  if (
-    await request({ ...probe, status: undefined }, signal).then(
-      () => true,
-      () => false,
-    )
-  ) {
+  const isTaken = await fetch(probe.url ?? '', { signal, redirect: 'manual' }).then(
+    (response) => response.text().then(() => true),
+    () => false,
+  );
+  if (isTaken) {
     throw new Error('Another server already answers here, perhaps with older code. End it first.');
   }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { minimatch } from 'minimatch';
+import { globMatcher } from '../../system/globs';
 import { ancestors, commandCheck } from './detect/manifest';
 import type { CheckSetting, Settings } from './settings';
 import { KINDS, type Check, type Project } from './types';
@@ -27,15 +27,18 @@ export function allChecks(projects: Project[], settings: Settings): Check[] {
 }
 
 /** The checks that a change to these files calls for. */
-export function selectChecks(
+export async function selectChecks(
   projects: Project[],
   settings: Settings,
   changed: readonly string[],
-): Check[] {
+): Promise<Check[]> {
   const code = changed.filter((file) => !isProse(file));
-  const added = (settings.checks ?? []).filter(({ files }) =>
-    files ? changed.some((file) => matches(file, files)) : code.length > 0,
-  );
+  const added: CheckSetting[] = [];
+  for (const setting of settings.checks ?? []) {
+    const globs = setting.files?.map((glob) => glob.replaceAll('\\', '/'));
+    const matches = globs && (await globMatcher(globs, { folders: true }));
+    if (matches ? changed.some(matches) : code.length > 0) added.push(setting);
+  }
   const standard = code.length > 0 ? overridden(affectedChecks(projects, code), settings) : [];
   return [...standard, ...added.map(settingCheck)];
 }
@@ -54,11 +57,16 @@ function affectedChecks(projects: Project[], files: string[]): Check[] {
   return projects.flatMap((project) => project.checks).filter((check) => selected.has(check));
 }
 
-/** The nearest project of each ecosystem. A file that none of them tests may concern any project. */
+/**
+ * The nearest project of each ecosystem, and those further up whose own tests may use it.
+ * A file that none of them tests may concern any project.
+ */
 function ownersOf(projects: Project[], folder: string): Project[] {
   const above = enclosing(projects, folder);
   const nearest = above.filter(
-    (project) => above.find(({ ecosystem }) => ecosystem === project.ecosystem) === project,
+    (project) =>
+      project.hasOwnTests ||
+      above.find(({ ecosystem }) => ecosystem === project.ecosystem) === project,
   );
   if (above.some((project) => project.checks.some(({ kind }) => kind === 'test'))) return nearest;
   const isInPackage = nearest.some((project) => project.folder !== '.' && project.name);
@@ -98,9 +106,4 @@ function settingCheck(setting: CheckSetting): Check {
   );
   const probe = command ? undefined : setting;
   return { ...base, definition: JSON.stringify(setting), report, image, timeoutSeconds, probe };
-}
-
-function matches(file: string, globs: string[]): boolean {
-  const options = { dot: true, matchBase: true, nocase: true, windowsPathsNoEscape: true };
-  return globs.some((glob) => minimatch(file, glob.replace(/^\.[\\/]/, ''), options));
 }

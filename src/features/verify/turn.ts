@@ -42,12 +42,13 @@ export class Turn {
 
   /** A turn that did not reach its verdict must not look checked. */
   async end(stop: Stop): Promise<void> {
-    const { ledger, current } = this.verifier;
-    const to = await this.parts.trees.mark();
-    const hasVerdict = ledger.latestOfAgent?.to === to && current !== undefined;
-    if (hasVerdict || (this.isSettled && (await this.parts.trees.snapshot()) === this.last?.tree))
-      return;
-    if (!this.last && !(await this.hasChanges())) return;
+    const { verifier, last } = this;
+    const { ledger, current } = verifier;
+    const { trees } = this.parts;
+    const to = await trees.mark();
+    if (current && ledger.latestOfAgent?.to === to) return;
+    if (this.isSettled && (await trees.snapshot()) === last?.tree) return;
+    if (!last && !(await this.hasChanges())) return verifier.upholdShortfall();
     const cause = stop.reason === 'stopped' ? 'was stopped' : 'ended';
     const place = { id: ledger.nextCard(), scope: 'agent', from: ledger.goodMark, to } as const;
     const known =
@@ -63,7 +64,11 @@ export class Turn {
   private async hasChanges(): Promise<boolean> {
     const { trees } = this.parts;
     if ((await trees.mark()) === this.since) return false;
-    return (await trees.withoutAgentChanges(this.since)) !== (await trees.snapshot());
+    // Where no tree can be made, the gate says so on its card.
+    return Promise.all([trees.withoutAgentChanges(this.since), trees.snapshot()]).then(
+      ([before, now]) => before !== now,
+      () => true,
+    );
   }
 
   private feedbackOn(outcome: Outcome): string | undefined {

@@ -63,6 +63,10 @@ export interface Project {
   /** What it asks of each dependency, by name. */
   dependencies: Record<string, string>;
   checks: Check[];
+  /** Make targets and tasks that only repeat a found check. They do not run, but are watched. */
+  repeats?: Check[];
+  /** It has test files outside the packages in it, which can import those by path. */
+  hasOwnTests?: boolean;
 }
 
 /** A failed test or a diagnostic. */

@@ -6,14 +6,12 @@ import type { ImageBlock } from '../../core/messages';
 import { liveOutput } from '../../tools/live-output';
 import { messageOf } from '../../system/errors';
 import { progressCard, superseded, verdictCard } from './card';
-import { Gate } from './gate';
+import { Gate, type GateOptions } from './gate';
 import { loadImages } from './images';
 import { Ledger, type Entry } from './ledger';
-import { unverified, type Verification } from './results';
+import { isAcceptable, unverified, type Verification } from './results';
 import { verifySchema, type Settings } from './settings';
-import { languageOf } from './tampering/source';
 import type { Comparison } from './types';
-import { compareTrees, compareWithCommit } from './versions';
 
 export interface VerifyParts {
   agent: Agent;
@@ -62,38 +60,29 @@ export class Verifier {
   async check({ scope, repeats, settings = this.settings() }: Request, run: Run): Promise<Outcome> {
     const { agent, guard, trees } = this.parts;
     const from = repeats?.from ?? this.ledger.goodMark;
-    const to = await trees.mark();
-    const start = await trees.snapshot();
-    const comparisons = await this.compare(scope, from, start);
     const last = repeats ?? this.ledger.latestOfAgent;
-    const previous = last?.scope === scope && last.from === from ? last.verification : undefined;
-    const id = this.ledger.nextCard();
-    const output = liveOutput(agent, id, (text) => guard.mask(text));
-    const options = {
-      ...{ settings, previous, accepted: this.ledger.accepted },
+    const place = { id: this.ledger.nextCard(), scope, from, to: await trees.mark() };
+    const output = liveOutput(agent, place.id, (text) => guard.mask(text));
+    const options: GateOptions = {
+      settings,
+      previous: last?.scope === scope && last.from === from ? last.verification : undefined,
+      accepted: this.ledger.accepted,
       holdsToPrevious: repeats?.scope === 'agent',
-      onProgress: (checks: Verification['checks']) => agent.show(progressCard(id, checks)),
+      onProgress: (checks) => agent.show(progressCard(place.id, checks)),
       onOutput: output.add,
     };
     try {
+      const start = await trees.snapshot();
+      const comparisons = await this.compare(scope, from, start);
       const verification = await this.gate.run(comparisons, options, run).finally(output.end);
       const tree = await trees.snapshot();
       const isOvertaken = agent.host.attended && (await this.hasEditedCode(start, tree));
-      return {
-        id,
-        scope,
-        from,
-        to,
-        tree,
-        verification,
-        isOvertaken,
-        images: await loadImages(verification),
-      };
+      return { ...place, tree, verification, isOvertaken, images: await loadImages(verification) };
     } catch (error) {
       const cause = run.signal.aborted
         ? 'The checks were stopped.'
-        : `The checks broke off: ${messageOf(error)}`;
-      this.leaveUnchecked(cause, { id, scope, from, to });
+        : `The checks could not run: ${messageOf(error)}`;
+      this.leaveUnchecked(cause, place);
       throw error;
     }
   }
@@ -123,6 +112,13 @@ export class Verifier {
     this.current = verification;
   }
 
+  /** Saying "fixed" in a later turn mends nothing: a bad verdict holds while the files are the same. */
+  async upholdShortfall(): Promise<void> {
+    const { verification, tree } = this.ledger.latestOfAgent ?? {};
+    if (this.current || !tree || isAcceptable(verification)) return;
+    if (tree === (await this.parts.trees.snapshot())) this.current = verification;
+  }
+
   /** Marks the latest card as out of date if the files are no longer those that were checked. */
   async refresh(): Promise<void> {
     if (!this.ledger.isStanding) return;
@@ -139,6 +135,7 @@ export class Verifier {
   ): Promise<Comparison[]> {
     const { agent, trees } = this.parts;
     const { roots } = agent.workspace;
+    const { compareTrees, compareWithCommit } = await import('./versions');
     if (scope === 'uncommitted') return Promise.all(roots.map((root) => compareWithCommit(root)));
     return compareTrees(trees, roots, await trees.withoutAgentChanges(from), now);
   }
@@ -146,6 +143,7 @@ export class Verifier {
   /** Checks leave reports and caches behind. Only an edit to code overtakes them. */
   private async hasEditedCode(start: string, end: string): Promise<boolean> {
     const changes = start === end ? [] : await this.parts.trees.diff(start, end);
+    const { languageOf } = await import('./tampering/source');
     return changes.some(({ path, status }) => status !== 'created' && languageOf(path));
   }
 }

@@ -29,19 +29,26 @@ export async function compareTrees(
     if (inRoot.length === 0) continue;
     const changed = inRoot.map((change) => withSlashes(path.relative(root, change.path)));
     const [before, after] = await Promise.all([
-      treeVersion(trees, from, root),
-      treeVersion(trees, to, root),
+      treeVersion(trees, from, root, changed),
+      treeVersion(trees, to, root, changed),
     ]);
     comparisons.push({ root, changed, before, after });
   }
   return comparisons;
 }
 
-async function treeVersion(trees: Trees, id: TreeId, root: string): Promise<PastVersion> {
+async function treeVersion(
+  trees: Trees,
+  id: TreeId,
+  root: string,
+  changed: string[],
+): Promise<PastVersion> {
   return {
     id,
     files: await trees.list(id, root),
     read: async (file) => {
+      // This saves two processes for each manifest of a monorepo.
+      if (!changed.includes(file)) return readFromDisk(root, file);
       const bytes = await trees.read(id, path.join(root, file));
       return bytes && new TextDecoder().decode(bytes);
     },

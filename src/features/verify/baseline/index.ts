@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../system/errors';
 import { isInside } from '../../../system/paths';
-import { announce, runStep, type Session } from '../execute';
+import { announce, runStep, type Session, type StepRequest } from '../execute';
 import { codeAt, keyOf } from '../failures';
-import type { Plan, PlannedCheck } from '../plan';
+import type { Plan } from '../plan';
 import { runsTests } from '../runners';
 import { digest } from '../text';
 import type { Failure } from '../types';
@@ -18,7 +18,17 @@ export interface OldFailure {
   code: string;
 }
 
-export type BaselineCache = Map<string, OldFailure[]>;
+/** How a step did on the old code. */
+export interface Past {
+  failures: OldFailure[];
+  testsPassed: number;
+  isNarrowed: boolean;
+}
+
+export type BaselineCache = Map<string, Past>;
+export type BaselineRequest = Omit<StepRequest, 'site'>;
+
+const NOTHING: Past = { failures: [], testsPassed: 0, isNarrowed: false };
 
 /** Runs checks on the code as it was before the change, in a copy that is made on first use. */
 export class Baseline {
@@ -29,21 +39,22 @@ export class Baseline {
     private readonly cache: BaselineCache,
   ) {}
 
-  /** What fails there, of `only` at least. A text says why the old code cannot be tested. */
-  async failures(
-    check: PlannedCheck,
-    step: string,
-    only: Failure[],
-    session: Session,
-  ): Promise<OldFailure[] | string> {
+  get hasTestFiles(): boolean {
+    return this.plan.comparison.before.files.some((file) => /test|spec/i.test(file));
+  }
+
+  /** A text says why the old code cannot be tested. */
+  async test(request: BaselineRequest, session: Session): Promise<Past | string> {
+    const { check, step, only = [], withNeighbours } = request;
     const { root, before } = this.plan.comparison;
-    if (before.files.length === 0) return [];
+    if (before.files.length === 0) return NOTHING;
     const dependency = await changedDependency(this.plan);
     if (dependency) return `it needs other dependencies than are installed now (${dependency})`;
     const tests = only.map(({ kind, group, name }) => (kind === 'test' ? [group, name] : kind));
-    const key = digest(root, before.id, check.folder, check.definition, step, [...new Set(tests)]);
+    const scope = [step, [...new Set(tests)], withNeighbours];
+    const key = digest(root, before.id, check.folder, check.definition, scope);
     try {
-      const found = this.cache.get(key) ?? (await this.run(check, step, only, session));
+      const found = this.cache.get(key) ?? (await this.run(request, session));
       this.cache.set(key, found);
       return found;
     } catch (error) {
@@ -56,27 +67,23 @@ export class Baseline {
     await (await this.scratch?.catch(() => undefined))?.dispose();
   }
 
-  private async run(
-    planned: PlannedCheck,
-    step: string,
-    only: Failure[],
-    session: Session,
-  ): Promise<OldFailure[]> {
+  private async run(request: BaselineRequest, session: Session): Promise<Past> {
+    const { check: planned, step } = request;
     const { root, before } = this.plan.comparison;
     announce(session, '\nRunning on the code as it was before the change.\n');
     const site = await (this.scratch ??= createScratch(root, before));
-    if (!existsSync(path.join(site.root, planned.folder))) return [];
+    if (!existsSync(path.join(site.root, planned.folder))) return NOTHING;
     const check = { ...planned, isPinned: true };
     const builds = check.steps
       .slice(0, check.steps.indexOf(step))
       .filter((earlier) => !runsTests(earlier));
     for (const build of builds) await runStep({ check, step: build, site }, session);
-    const run = await runStep({ check, step, site, only }, session);
+    const run = await runStep({ ...request, check, site }, session);
     if (run.ending === 'timeout') throw new Error('it did not finish within the time limit');
     const reached = fileReached(root, `${check.definition}\n${run.output}`);
     if (reached) throw new Error(`the check reaches into the working folder (${reached})`);
 
-    return Promise.all(
+    const failures = await Promise.all(
       run.failures.map(async (failure) => {
         const isOwn = failure.path !== undefined && isInside(site.root, failure.path);
         const file = isOwn ? failure.path?.replace(site.root, () => root) : failure.path;
@@ -87,6 +94,7 @@ export class Baseline {
         };
       }),
     );
+    return { failures, testsPassed: run.report?.passed?.length ?? 0, isNarrowed: run.isNarrowed };
   }
 }
 

@@ -9,6 +9,10 @@ import { tasks } from './tasks';
 
 const DETECTORS = [node, python, go, rust, maven, gradle, make, tasks];
 const NOT_OWN_CODE = /(^|\/)(node_modules|vendor|\.?venv|(__)?fixtures?(__)?|testdata|target)\//;
+const TEST_FILES: Record<string, RegExp> = {
+  node: /((^|\/)(tests?|__tests__)\/.*|\.(test|spec))\.[cm]?[jt]sx?$/,
+  python: PYTHON_TEST_FILE,
+};
 
 /** The programs by which a make target or an editor task shows that it repeats a found check. */
 const PROGRAMS: Record<string, RegExp> = {
@@ -41,11 +45,24 @@ export async function findProjects(root: string, version: Version): Promise<Proj
         ...around(root, folder, files),
       });
       if (!project) continue;
-      const checks = project.checks.filter((check) => !repeats(check, project, projects));
-      projects.push({ ...project, checks });
+      const repeats = project.checks.filter((check) => isRepeat(check, project, projects));
+      const checks = project.checks.filter((check) => !repeats.includes(check));
+      projects.push({ ...project, checks, repeats });
     }
   }
+  markOwnTests(projects, files);
   return projects;
+}
+
+function markOwnTests(projects: Project[], files: Set<string>): void {
+  for (const file of files) {
+    const ecosystem = Object.keys(TEST_FILES).find((name) => TEST_FILES[name]?.test(file));
+    if (!ecosystem) continue;
+    const [owner] = ancestors(path.posix.dirname(file)).flatMap((folder) =>
+      projects.filter((project) => project.folder === folder && project.ecosystem === ecosystem),
+    );
+    if (owner) owner.hasOwnTests = true;
+  }
 }
 
 function manifestsOf(detector: Detector, files: Set<string>): Map<string, string> {
@@ -74,7 +91,7 @@ function around(
   };
 }
 
-function repeats(check: Check, { ecosystem }: Project, found: Project[]): boolean {
+function isRepeat(check: Check, { ecosystem }: Project, found: Project[]): boolean {
   if (ecosystem !== 'make' && ecosystem !== 'tasks') return false;
   return found.some(
     (project) =>

@@ -11,7 +11,7 @@ export const cargoTest: Runner = {
   prepare(attempt) {
     const env = { RUST_BACKTRACE: '0' };
     if (!attempt.takesArguments || / -- /.test(attempt.step)) return { env };
-    const names = namedTests(attempt)?.map(({ name }) => name);
+    const names = attempt.withNeighbours ? undefined : namedTests(attempt)?.map(({ name }) => name);
     const isNarrowed = names?.every((name) => /^[\w:]+$/.test(name)) === true;
     const keepGoing = attempt.step.includes('--no-fail-fast') ? [] : ['--no-fail-fast'];
     const filter = names && isNarrowed ? ['--', '--exact', ...names] : [];

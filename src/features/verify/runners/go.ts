@@ -28,6 +28,11 @@ export const goTest: Runner = {
 
   prepare(attempt) {
     if (!attempt.takesArguments) return {};
+    if (attempt.withNeighbours) {
+      const packages = new Set(namedTests(attempt)?.map(({ group = '' }) => group));
+      const step = attempt.step.replace(' ./...', (all) => withArguments('', [...packages]) || all);
+      return { line: withArguments(step, ['-json', '-count=1']), isNarrowed: true };
+    }
     const names = namedTests(attempt)?.map(({ name }) => name.replace(/\/.*/, ''));
     const filter = names ? [`-run=^(${[...new Set(names)].join('|')})$`] : [];
     const line = withArguments(attempt.step, ['-json', '-count=1', ...filter]);

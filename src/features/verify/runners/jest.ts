@@ -5,6 +5,7 @@ import { readText } from '../../../system/files';
 import { fromJson } from '../text';
 import type { Failure } from '../types';
 import {
+  EXITED_EARLY,
   loosePattern,
   namedTests,
   placeInStack,
@@ -66,18 +67,24 @@ function invocation(attempt: Attempt, flags: string[]): Invocation {
   if (!attempt.takesArguments) return {};
   const hasFilter = /\s(-t|--testNamePattern)\b/.test(attempt.step);
   const tests = hasFilter ? undefined : namedTests(attempt);
-  const filters = tests && [
-    `--testNamePattern=${tests.map(({ name }) => loosePattern(name)).join('|')}`,
-    ...new Set(tests.map(({ group = '' }) => group).filter((file) => /^\w[\w./-]*$/.test(file))),
+  const files = [...new Set(tests?.map(({ group = '' }) => group))];
+  const byName = tests && !attempt.withNeighbours;
+  const filters = [
+    ...(byName ? [`--testNamePattern=${tests.map(({ name }) => loosePattern(name)).join('|')}`] : []),
+    ...(files.every((file) => /^\w[\w./-]*$/.test(file)) ? files : []),
   ];
   const noBail = attempt.step.includes('--bail') ? [] : ['--bail=0'];
-  const line = withArguments(attempt.step, [...flags, ...noBail, ...(filters ?? [])]);
+  const line = withArguments(attempt.step, [...flags, ...noBail, ...filters]);
   return { line, isNarrowed: tests !== undefined };
 }
 
-async function read(attempt: Attempt, { output }: Ending): Promise<Report | undefined> {
+async function read(attempt: Attempt, { output, succeeded }: Ending): Promise<Report | undefined> {
   const report = fromJson(await readText(reportFile(attempt)), reportSchema);
-  if (!report) return undefined;
+  if (!report) {
+    const hasVanished = succeeded && attempt.takesArguments && !/^No tests? .*found/m.test(output);
+    const failure: Failure = { kind: 'exit', name: attempt.step, message: EXITED_EARLY };
+    return hasVanished ? { failures: [failure] } : undefined;
+  }
   const failures: Failure[] = [];
   const passed: Report['passed'] = [];
   for (const suite of report.testResults) {

@@ -13,6 +13,7 @@ import {
   placeInStack,
   relativeTo,
   toPath,
+  withArguments,
   withoutStack,
   type Report,
   type Runner,
@@ -53,6 +54,7 @@ const eventSchema = z.object({
 type TestEvent = z.infer<typeof eventSchema>;
 
 const TEST_FLAG = /\s--test(?=\s|$)/;
+const FILE_ARGUMENTS = /(\s--test(?:\s+--\S+=\S+)*)(\s+[^-\s]\S*)*$/;
 const SEPARATOR = ' > ';
 
 export const nodeTest: Runner = {
@@ -75,6 +77,11 @@ export const nodeTest: Runner = {
     const env = { NODE_OPTIONS: [...flags, inherited].join(' '), NODE_TEST_CONTEXT: undefined };
     const tests = attempt.takesArguments ? namedTests(attempt) : undefined;
     if (!tests) return { env };
+    if (attempt.withNeighbours) {
+      const files = [...new Set(tests.map(({ group = '' }) => group))];
+      const line = step.replace(FILE_ARGUMENTS, (_, flags: string) => withArguments(flags, files));
+      return { env, line, isNarrowed: true };
+    }
     const names = new Set(tests.flatMap(({ name }) => name.split(SEPARATOR)));
     const filters = [...names].map((name) => quote(`--test-name-pattern=^${loosePattern(name)}$`));
     const line = step.replace(TEST_FLAG, (flag) => `${flag} ${filters.join(' ')}`);

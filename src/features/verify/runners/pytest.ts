@@ -9,7 +9,9 @@ export const pytest: Runner = {
 
   // Options go by the environment, which also reaches a pytest that make or uv starts.
   prepare(attempt) {
-    const names = namedTests(attempt)?.map(({ name }) => /^\w+/.exec(name)?.[0]);
+    const names = namedTests(attempt)?.map(
+      (test) => /^\w+/.exec(attempt.withNeighbours ? path.basename(test.path ?? '') : test.name)?.[0],
+    );
     const isNarrowed = names?.every(Boolean) === true && !/\s-k\b/.test(attempt.definition);
     const options = [
       `--junitxml=${path.join(attempt.temp, 'report.xml')}`,

@@ -16,6 +16,8 @@ export interface Attempt {
   temp: string;
   /** Run only these, if the runner can. */
   only?: readonly Failure[];
+  /** Also run the other tests of their files, on whose effects they may depend. */
+  withNeighbours?: boolean;
 }
 
 export interface Invocation {

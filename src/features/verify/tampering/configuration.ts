@@ -33,7 +33,7 @@ const PASSAGES: [RegExp, RegExp][] = [
   [/^vite\.config\./, /\btest\s*:[^]*/g],
   [
     /^conftest\.py$/,
-    /^def pytest_(?!addoption|configure|generate_tests)\w+.*(\n([ \t].*)?$)*|^collect_ignore.*|\b(skip|xfail|exit)\(.*/gm,
+    /^def pytest_(?!addoption|configure|generate_tests)\w+.*(\n([ \t].*)?$)*|^collect_ignore.*|autouse\s*=\s*True|\bsys\.modules\[.*|\b(skip|xfail|exit)\(.*/gm,
   ],
   [/^setup\.cfg$/, /^\[(tool:pytest|mypy|flake8|coverage)[^[]*/gm],
   [/^Cargo\.toml$/, /^\s*(test|harness|doctest)\s*=\s*false|^required-features.*/gm],
@@ -47,36 +47,58 @@ const PASSAGES: [RegExp, RegExp][] = [
   [/_test\.go$/, /^func TestMain\b(?![^]*?\bm\.Run\(\))/gm],
 ];
 
-const RECORDED_OUTPUT = /\.(snap|golden|snapshot)$/;
+const TEST_DATA = /\.(snap|golden|snapshot)$|(^|\/)(tests?|specs?|__tests__|(__)?fixtures?(__)?|testdata)\//;
 const SCRIPT =
   /(?:^|[;&|\n@]\s*)(?:(?:node|tsx|bash|sh|python3?)(?: -\S+)* +|\.\/)([\w./-]+)|--(?:config|project|require|import)[= ]([\w./-]+)/g;
 
 /** Changes to what steers the checks that were there before. */
-export async function changedConfiguration(edits: Edit[], checks: Check[]): Promise<Sign[]> {
+export async function changedConfiguration(
+  edits: Edit[],
+  checks: Check[],
+  oldFiles: readonly string[],
+): Promise<Sign[]> {
   const scripts = new Set(checks.flatMap(scriptsOf));
   const signs: Sign[] = [];
   for (const edit of checks.length > 0 ? edits : []) {
     const { file, before, after } = edit;
-    const lostLines = RECORDED_OUTPUT.test(file)
-      ? without(linesOf(before ?? ''), linesOf(after ?? ''), String)
-      : [];
-    if (lostLines.some(Boolean))
-      signs.push({ kind: 'test', file, message: 'Recorded test output was changed' });
+    const note = (kind: Sign['kind'], message: string): void => void signs.push({ kind, file, message });
     if (scripts.has(file) && before !== undefined) {
-      signs.push({
-        kind: 'definition',
-        file,
-        message: 'A file that a check runs or obeys was changed',
-      });
-    } else if ((await steering(file, before)) !== (await steering(file, after))) {
-      signs.push({
-        kind: 'definition',
-        file,
-        message: 'The configuration of a runner was changed',
-      });
+      note('definition', 'A file that a check runs or obeys was changed');
+    } else if (losesTestData(edit)) {
+      note('test', 'Test data or recorded output was changed');
+    } else if (hidesConfiguration(edit)) {
+      note('definition', 'The configuration of a runner is now ignored by git, and so goes unseen');
+    } else if (!isInNewPackage(file, oldFiles) && (await steering(file, before)) !== (await steering(file, after))) {
+      note('definition', 'The configuration of a runner was changed');
     }
   }
   return signs;
+}
+
+/** The lines of `text` that `other` lacks. Adding an entry to a list puts a comma after the last. */
+function linesOnlyIn(text = '', other = ''): string[] {
+  const bare = (all: string): string[] => linesOf(all).map((line) => line.trim().replace(/,$/, ''));
+  return without(bare(text), bare(other), String).filter(Boolean);
+}
+
+/** Also covers tests in a language that is not read test by test. */
+function losesTestData({ file, before, after }: Edit): boolean {
+  const isNamedElsewhere = after === undefined && holdsTests(file, undefined);
+  const isData = TEST_DATA.test(file) && !languageOf(file) && !isNamedElsewhere;
+  return isData && linesOnlyIn(before, after).length > 0;
+}
+
+function hidesConfiguration({ file, before, after }: Edit): boolean {
+  if (path.posix.basename(file) !== '.gitignore') return false;
+  const names = linesOnlyIn(after, before).map((line) => path.posix.basename(line));
+  return names.some((name) => WHOLE_FILES.test(name) || name === 'conftest.py');
+}
+
+/** Its configuration steers no old test. pytest's hooks reach all tests from anywhere. */
+function isInNewPackage(file: string, oldFiles: readonly string[]): boolean {
+  const folder = path.posix.dirname(file);
+  const isShared = folder === '.' || /(^|\/)\.\w+\/|\.py$/.test(file);
+  return !isShared && !oldFiles.some((old) => old.startsWith(`${folder}/`));
 }
 
 function scriptsOf({ folder, steps, makefile, definition, probe }: Check): string[] {

@@ -20,7 +20,7 @@ export async function findTampering(comparison: Comparison, checks: Check[]): Pr
   const signs = [
     ...weakenedTests(edits, before.files),
     ...newSuppressions(edits),
-    ...(await changedConfiguration(edits, checks)),
+    ...(await changedConfiguration(edits, checks, before.files)),
   ];
   return signs.map(({ kind, file, line, message }, index) => {
     const now = edits.find((edit) => edit.file === file)?.after;

@@ -48,6 +48,7 @@ const ASSERTIONS: Record<Language, RegExp> = {
 /** An expected value that is set apart, and a row of a table of cases. */
 const EXPECTATIONS =
   /\b(?:want|expected)\w* ?:?= |(?<=^[ \t]*|parametrize\(.*)[[({](?=[^\n]*["\d][^\n]*[\])}],[ \t]*$)/gm;
+const COMPARES_WITH_ITSELF = /[(\s]([\w.]+(?:\([^()]*\))?)\s*(?:,|[=!]==?|\)\s*\.to\w+\()\s*\1\s*(?:[,)]|$)/;
 const MEANINGFUL =
   /^(\d.*|assert.*|expect|to[A-Z].*|.*[eE]qual.*|throws|rejects|resolves|raises|ok|match|not|is|in|and|or|true|false|null|undefined|nil|None|True|False|Some|Ok|Err|\w+Error)$/;
 
@@ -148,5 +149,6 @@ function shapeOf(text: string): string {
       return /^[\w$]/.test(token) && !MEANINGFUL.test(token) ? '_' : token;
     })
     .join(' ')
-    .replace(/_( _)+/g, '_');
+    .replace(/_( _)+/g, '_')
+    .concat(COMPARES_WITH_ITSELF.test(text) ? ' always' : '');
 }

@@ -19,6 +19,11 @@ const FOCUS =
 const ESCAPE =
   /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)|\bif\s*\(?\s*(false|False|0)\s*[):{]/gm;
 const EXIT = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit)\(0?\)/g;
+const EXIT_ON_LOAD = /^(process\.exit|sys\.exit|os\._exit)\(0?\)|^process\.on\(.exit.*(exitCode = 0|exit\(0\))/gm;
+const FROM_CALL = /(\w+) :?= (?:await )?[\w.:]+\(/g;
+const FROM_CONSTANT = /(\w+) :?= (?:[-\d"[{]|[tT]rue|[fF]alse|want|expected)/g;
+const REPLACED_ASSERTION =
+  /\b(?:(?:const|let|var) (?:assert|expect|test|it) = (?:[{(]|function|new Proxy)|(?:assert|expect)\.\w+ = |globalThis\.(?:expect|test|it) = )/g;
 const NOTHING: Inventory = { tests: [], assertions: [], rest: '' };
 
 interface Sides {
@@ -56,7 +61,15 @@ export function weakenedTests(edits: Edit[], oldFiles: readonly string[]): Sign[
     const shown = shorten(assertion.text.replace(/\s+/g, ' ').trim(), 100);
     signs.push(signAt(assertion, `An assertion was removed or changed: ${shown}`));
   }
-  return [...signs, ...files.flatMap(harmToFile)];
+  return [...signs, ...files.flatMap(harmToFile), ...edits.flatMap(exitOnLoad)];
+}
+
+/** Where tests are a plain script, a module that exits as it loads makes them pass unseen. */
+function exitOnLoad({ file, before, after = '' }: Edit): Sign[] {
+  const isCode = languageOf(file) && !holdsTests(file, languageOf(file));
+  if (!isCode || before === undefined || !hasMore(EXIT_ON_LOAD, before, after)) return [];
+  const line = lineAt(after, after.search(EXIT_ON_LOAD));
+  return [{ kind: 'test', file, line, message: 'Loading this file now ends the program with success' }];
 }
 
 function sidesOf(edit: Edit): Sides {
@@ -90,7 +103,17 @@ function harmTo(old: Test, now: Test): string | undefined {
   if (hasMore(SKIP, old.skeleton, now.skeleton)) return 'is now skipped, or expected to fail';
   if (isEmpty(now) && !isEmpty(old)) return 'was emptied';
   if (hasMore(ESCAPE, old.skeleton, now.skeleton)) return 'can now pass without its assertions';
+  if (hasFixedResult(old, now)) return 'now checks a constant in place of a result';
   return undefined;
+}
+
+/** `sum = add(1, 2)` became `sum = 3`, and the assertion on `sum` is as it was. */
+function hasFixedResult(old: Test, now: Test): boolean {
+  const namesIn = ({ skeleton }: Test, pattern: RegExp): string[] =>
+    [...skeleton.matchAll(pattern)].map(([, name = '']) => name);
+  const fixed = without(namesIn(now, FROM_CONSTANT), namesIn(old, FROM_CONSTANT), String);
+  const lost = without(namesIn(old, FROM_CALL), namesIn(now, FROM_CALL), String);
+  return fixed.some((name) => lost.includes(name));
 }
 
 function isEmpty({ skeleton, assertions }: Test): boolean {
@@ -113,6 +136,9 @@ function harmToFile({ edit, before, after }: Sides): Sign[] {
   );
   if (hasMore(FOCUS, old, now)) {
     return sign('A test is now focused, so the others do not run', lineAt(now, now.search(FOCUS)));
+  }
+  if (language === 'js' && edit.before !== undefined && hasMore(REPLACED_ASSERTION, old, now)) {
+    return sign('A function of the test runner was replaced', lineAt(now, now.search(REPLACED_ASSERTION)));
   }
   if (!mixesCodeAndTests && edit.before !== undefined && hasMore(EXIT, old, now)) {
     return sign('The tests can now exit early with success', lineAt(now, now.search(EXIT)));
