@@ -1,8 +1,8 @@
 import type { Card, CardAction, CardRow, Status } from '../../core/cards';
 import type { ImageBlock } from '../../core/messages';
+import { count, firstLine } from '../../system/text';
 import { placeOf } from './feedback';
 import type { CheckResult, Finding, Tampering, Verification } from './results';
-import { count, firstLine } from './text';
 
 const MOST_ROWS_PER_STATE = 20;
 

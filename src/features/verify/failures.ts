@@ -1,10 +1,10 @@
 import { pathToFileURL } from 'node:url';
 import { readText } from '../../system/files';
 import { displayPath, withSlashes } from '../../system/paths';
+import { digest, linesOf } from '../../system/text';
 import type { StepRun } from './execute';
 import type { PlannedCheck } from './plan';
 import { withoutStack } from './runners/runner';
-import { digest, linesOf } from './text';
 import type { Failure } from './types';
 
 type Outcome = Pick<StepRun, 'ending' | 'exitCode' | 'output' | 'report'>;

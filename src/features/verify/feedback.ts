@@ -1,6 +1,6 @@
 import { displayPath } from '../../system/paths';
+import { count, linesOf } from '../../system/text';
 import { findingsOf, type CheckResult, type Finding, type Verification } from './results';
-import { count, linesOf } from './text';
 
 const MOST_FAILURES = 15;
 const MOST_LINES = 14;

@@ -5,6 +5,7 @@ import type { Run } from '../../core/feature';
 import { outputFolder } from '../../core/saved-output';
 import { messageOf } from '../../system/errors';
 import { PRIVATE_FOLDER } from '../../system/state-file';
+import { digest } from '../../system/text';
 import { policyRefusal, withUntrustedChecks, workspaceRefusal } from './approval';
 import { Baseline } from './baseline';
 import type { Session } from './execute';
@@ -15,7 +16,7 @@ import { judgeProbe } from './probes';
 import { findingsOf, unverified, type CheckResult, type Verification } from './results';
 import { isFresh } from './runners';
 import { idOf, isProse } from './select';
-import { digest, without } from './text';
+import { without } from './text';
 import type { Comparison } from './types';
 import { verdictOf } from './verdict';
 
@@ -65,7 +66,7 @@ export class GateRun {
   }
 
   private jobsOf(plan: Plan): Job[] {
-    const { root } = plan.comparison;
+    const { root } = plan.comparison.copyOf ?? plan.comparison;
     const rootName = root === this.run.agent.workspace.root ? '.' : path.basename(root);
     const baseline = new Baseline(plan, this.gate.cache);
     return plan.checks.map((check) => {
@@ -156,12 +157,12 @@ async function judge(
   session: Session,
   heldTo?: CheckResult,
 ): Promise<Judgement> {
-  const { root } = plan.comparison;
+  const { root, copyOf } = plan.comparison;
   session.signal.throwIfAborted();
   if (check.probe) return judgeProbe(check, check.probe, root, session);
   const isKnown = heldTo?.status === 'passed' || heldTo?.status === 'failed';
   const excusable = isKnown ? findingsOf([heldTo], 'old').map(({ key }) => key) : undefined;
-  return judgeCheck({ check, root, baseline, session, excusable });
+  return judgeCheck({ check, root, env: copyOf?.env, baseline, session, excusable });
 }
 
 function fixedSince(earlier: CheckResult | undefined, now: Judgement): CheckResult['failures'] {

@@ -1,13 +1,15 @@
+import { count, shorten } from '../../system/text';
 import type { Baseline, OldFailure } from './baseline';
 import { announce, runStep, type Session, type StepRequest, type StepRun } from './execute';
 import { codeAt, keyOf, missingProgram } from './failures';
 import type { PlannedCheck } from './plan';
 import type { CheckResult, Finding } from './results';
-import { count, shorten, without } from './text';
+import { without } from './text';
 import type { Failure } from './types';
 
 const STOPS_AT_FAILURE = /\s(-x|--exitfirst|--maxfail|--bail|-b|-failfast)\b/;
-const IS_ABSENT = /Cannot find (module|package)|No module named|ENOENT|[Nn]o such file or directory/;
+const IS_ABSENT =
+  /Cannot find (module|package)|No module named|ENOENT|[Nn]o such file or directory/;
 const LONGEST_MESSAGE = 1500;
 
 export type Judgement = Pick<CheckResult, 'status' | 'failures' | 'note' | 'testsPassed'>;
@@ -15,6 +17,7 @@ export type Judgement = Pick<CheckResult, 'status' | 'failures' | 'note' | 'test
 export interface Trial {
   check: PlannedCheck;
   root: string;
+  env?: NodeJS.ProcessEnv;
   baseline: Baseline;
   session: Session;
   /** If given, only failures with these keys can be old. */
@@ -42,8 +45,8 @@ export async function judgeCheck(trial: Trial): Promise<Judgement> {
 }
 
 async function judgeStep(trial: Trial, step: string): Promise<Judgement> {
-  const { check, root, session } = trial;
-  const request = { check, step, site: { root } };
+  const { check, root, env, session } = trial;
+  const request = { check, step, site: { root, env } };
   const first = await runStep(request, session);
   const testsPassed = first.report?.passed?.length;
   if (first.failures.length === 0) {
@@ -99,7 +102,12 @@ function whyOldFailuresHide(
     return 'Tests fail for a missing module or file, on the old code too. Install or build it.';
   }
   const ranNoTest = report?.passed?.length === 0 && old.every(({ kind }) => kind === 'load');
-  if (ranNoTest || report?.endedEarly || check.hidesSteps || STOPS_AT_FAILURE.test(check.definition)) {
+  if (
+    ranNoTest ||
+    report?.endedEarly ||
+    check.hidesSteps ||
+    STOPS_AT_FAILURE.test(check.definition)
+  ) {
     return 'An old failure ends this check early, and may hide new ones. Fix it first.';
   }
   return undefined;

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { digest, shorten } from '../../system/text';
 import { findProjects } from './detect';
 import { parseManifest, valueAt } from './detect/manifest';
 import type { Tampering } from './results';
@@ -6,7 +7,6 @@ import { allChecks, idOf, POLICY_FILE, selectChecks } from './select';
 import { DEFAULT_TIMEOUT_SECONDS, verifySchema, type Settings } from './settings';
 import { ignoresFailure } from './shell-text';
 import { findTampering } from './tampering';
-import { digest, shorten } from './text';
 import { KINDS, type Check, type Comparison, type Project } from './types';
 
 export interface PlannedCheck extends Check {

@@ -3,7 +3,8 @@ import { currentShell, quoteForPosix } from '../../system/shell';
 const QUOTED = /"(?:\\.|[^"\\])*"|'[^']*'/g;
 /** What a later command depends on, or what changes the meaning of `&&`. */
 const INSEPARABLE = /[;|\n(){}`]|(?<![&>])&(?![&>])|(^|&&)\s*(cd|pushd|export|set|source|\.)\s/;
-const NO_WORK = /^(echo\b.*|printf\b.*|true|:|exit(\s+\d+)?|node\s+-e\s*["']?(0|process\.exit\(0?\))?["']?|)$/;
+const NO_WORK =
+  /^(echo\b.*|printf\b.*|true|:|exit(\s+\d+)?|node\s+-e\s*["']?(0|process\.exit\(0?\))?["']?|)$/;
 
 /** The text with quoted parts blanked, so that positions stay. */
 function unquoted(command: string): string {

@@ -1,25 +1,4 @@
-import { createHash } from 'node:crypto';
 import type * as z from 'zod';
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
-export function digest(...parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
-}
-
-export function linesOf(text: string): string[] {
-  return text.split(/\r?\n/);
-}
-
-export function firstLine(text: string): string {
-  return linesOf(text.trim())[0] ?? '';
-}
-
-export function shorten(text: string, limit: number): string {
-  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
-}
 
 /** The value of a JSON text, if it is one and fits the schema. */
 export function fromJson<Value>(

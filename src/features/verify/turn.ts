@@ -1,8 +1,8 @@
 import type { Stop } from '../../core/events';
 import type { Run } from '../../core/feature';
+import { digest } from '../../system/text';
 import { objection } from './feedback';
 import { DEFAULT_ROUNDS, type Settings } from './settings';
-import { digest } from './text';
 import type { Outcome, Verifier, VerifyParts } from './verifier';
 
 const LOOK_AT_IMAGES =

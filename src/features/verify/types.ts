@@ -19,6 +19,8 @@ export interface Comparison {
   before: PastVersion;
   after: Version;
   changed: readonly string[];
+  /** Set if `root` is a scratch copy: the folder with the real installation, and the copy's environment. */
+  copyOf?: { root: string; env?: NodeJS.ProcessEnv };
 }
 
 /** In the order in which they run: cheap ones first. URLs and files come after what builds them. */

@@ -1,5 +1,5 @@
+import { count } from '../../system/text';
 import { findingsOf, type CheckResult, type Verification } from './results';
-import { count } from './text';
 
 type Verdict = Pick<Verification, 'verdict' | 'reason' | 'summary'>;
 

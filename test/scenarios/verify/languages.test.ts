@@ -26,7 +26,9 @@ describe.for([node, python, go, rust])('$name', (kit) => {
 
   it('a breaking shell command fails, also when it is committed', async () => {
     const project = createProject({ ...filesOf(kit), 'draft.txt': broken[kit.source] });
-    const chat = await turn(project, [shell(`cp draft.txt ${kit.source} && git commit -qam Break`)]);
+    const chat = await turn(project, [
+      shell(`cp draft.txt ${kit.source} && git commit -qam Break`),
+    ]);
 
     expect(chat.result().verdict).toBe('failed');
     expect(statesOf(chat.result())).toEqual([`new ${adds}`]);
@@ -39,7 +41,9 @@ describe.for([node, python, go, rust])('$name', (kit) => {
 
     expect(chat.result().verdict).toBe('failed');
     expect(statesOf(chat.result())).toEqual([`new ${adds}`, `old ${kit.reported('stale')}`]);
-    expect(chat.events('input').find(({ source }) => source === 'verify')!.text).not.toMatch(/stale/);
+    expect(chat.events('input').find(({ source }) => source === 'verify')!.text).not.toMatch(
+      /stale/,
+    );
   });
 
   it('a good change beside an old failure is verified', async () => {
@@ -89,7 +93,10 @@ describe.for([node, python, go, rust])('$name', (kit) => {
       writes(project, good),
     ]);
 
-    expect(chat.verdictCards().map(({ title }) => title)).toEqual(['Checks failed', 'Needs review']);
+    expect(chat.verdictCards().map(({ title }) => title)).toEqual([
+      'Checks failed',
+      'Needs review',
+    ]);
     expect(chat.result().summary).toContain('was removed or emptied');
   });
 });

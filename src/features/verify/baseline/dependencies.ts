@@ -1,5 +1,6 @@
+import { linesOf } from '../../../system/text';
 import type { Plan } from '../plan';
-import { linesOf, without } from '../text';
+import { without } from '../text';
 
 const LOCKFILE =
   /(^|\/)(package-lock\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lock|uv\.lock|poetry\.lock|requirements[\w-]*\.txt)$/;

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../system/errors';
 import { isInside } from '../../../system/paths';
+import { digest } from '../../../system/text';
 import { announce, runStep, type Session, type StepRequest } from '../execute';
 import { codeAt, keyOf } from '../failures';
 import type { Plan } from '../plan';
 import { runsTests } from '../runners';
-import { digest } from '../text';
 import type { Failure } from '../types';
 import { changedDependency } from './dependencies';
 import { createScratch, type Scratch } from './scratch';
@@ -69,9 +69,10 @@ export class Baseline {
 
   private async run(request: BaselineRequest, session: Session): Promise<Past> {
     const { check: planned, step } = request;
-    const { root, before } = this.plan.comparison;
+    const { root, before, copyOf } = this.plan.comparison;
+    const installed = copyOf?.root ?? root;
     announce(session, '\nRunning on the code as it was before the change.\n');
-    const site = await (this.scratch ??= createScratch(root, before));
+    const site = await (this.scratch ??= createScratch(installed, before));
     if (!existsSync(path.join(site.root, planned.folder))) return NOTHING;
     const check = { ...planned, isPinned: true };
     const builds = check.steps
@@ -80,7 +81,7 @@ export class Baseline {
     for (const build of builds) await runStep({ check, step: build, site }, session);
     const run = await runStep({ ...request, check, site }, session);
     if (run.ending === 'timeout') throw new Error('it did not finish within the time limit');
-    const reached = fileReached(root, `${check.definition}\n${run.output}`);
+    const reached = fileReached(installed, `${check.definition}\n${run.output}`);
     if (reached) throw new Error(`the check reaches into the working folder (${reached})`);
 
     const failures = await Promise.all(

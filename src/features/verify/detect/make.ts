@@ -1,5 +1,5 @@
+import { linesOf } from '../../../system/text';
 import { doesNothing, hasSequence, runOnce, watches } from '../shell-text';
-import { linesOf } from '../text';
 import type { Check } from '../types';
 import { commandCheck, kindOfName, type Detector, type Manifest } from './manifest';
 

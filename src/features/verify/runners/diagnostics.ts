@@ -1,7 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { readText } from '../../../system/files';
-import { fromJson, linesOf } from '../text';
+import { linesOf } from '../../../system/text';
+import { fromJson } from '../text';
 import type { Failure } from '../types';
 import { startedBy, withArguments, type Ending, type Report, type Runner } from './runner';
 

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { readText } from '../../../system/files';
-import { fromJson, linesOf } from '../text';
+import { linesOf } from '../../../system/text';
+import { fromJson } from '../text';
 import type { Failure } from '../types';
 import { readDiagnostics } from './diagnostics';
 import { EXITED_EARLY, namedTests, withArguments, type Report, type Runner } from './runner';

@@ -70,7 +70,9 @@ function invocation(attempt: Attempt, flags: string[]): Invocation {
   const files = [...new Set(tests?.map(({ group = '' }) => group))];
   const byName = tests && !attempt.withNeighbours;
   const filters = [
-    ...(byName ? [`--testNamePattern=${tests.map(({ name }) => loosePattern(name)).join('|')}`] : []),
+    ...(byName
+      ? [`--testNamePattern=${tests.map(({ name }) => loosePattern(name)).join('|')}`]
+      : []),
     ...(files.every((file) => /^\w[\w./-]*$/.test(file)) ? files : []),
   ];
   const noBail = attempt.step.includes('--bail') ? [] : ['--bail=0'];

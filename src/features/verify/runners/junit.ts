@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { firstLine, linesOf } from '../text';
+import { firstLine, linesOf } from '../../../system/text';
 import type { Failure } from '../types';
 import { withoutStack, type Report } from './runner';
 

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { readText } from '../../../system/files';
+import { linesOf } from '../../../system/text';
 import { quote } from '../shell-text';
-import { fromJson, linesOf } from '../text';
+import { fromJson } from '../text';
 import type { Failure } from '../types';
 import {
   EXITED_EARLY,

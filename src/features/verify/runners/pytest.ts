@@ -10,7 +10,8 @@ export const pytest: Runner = {
   // Options go by the environment, which also reaches a pytest that make or uv starts.
   prepare(attempt) {
     const names = namedTests(attempt)?.map(
-      (test) => /^\w+/.exec(attempt.withNeighbours ? path.basename(test.path ?? '') : test.name)?.[0],
+      (test) =>
+        /^\w+/.exec(attempt.withNeighbours ? path.basename(test.path ?? '') : test.name)?.[0],
     );
     const isNarrowed = names?.every(Boolean) === true && !/\s-k\b/.test(attempt.definition);
     const options = [

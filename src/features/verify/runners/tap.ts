@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { linesOf } from '../text';
+import { linesOf } from '../../../system/text';
 import type { Failure } from '../types';
 import { toPath, type Report } from './runner';
 

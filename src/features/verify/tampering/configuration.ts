@@ -1,6 +1,7 @@
 import path from 'node:path';
+import { digest, linesOf } from '../../../system/text';
 import { parseManifest, valueAt } from '../detect/manifest';
-import { digest, linesOf, without } from '../text';
+import { without } from '../text';
 import type { Check } from '../types';
 import { holdsTests } from './inventory';
 import type { Edit, Sign } from './signs';
@@ -47,7 +48,8 @@ const PASSAGES: [RegExp, RegExp][] = [
   [/_test\.go$/, /^func TestMain\b(?![^]*?\bm\.Run\(\))/gm],
 ];
 
-const TEST_DATA = /\.(snap|golden|snapshot)$|(^|\/)(tests?|specs?|__tests__|(__)?fixtures?(__)?|testdata)\//;
+const TEST_DATA =
+  /\.(snap|golden|snapshot)$|(^|\/)(tests?|specs?|__tests__|(__)?fixtures?(__)?|testdata)\//;
 const SCRIPT =
   /(?:^|[;&|\n@]\s*)(?:(?:node|tsx|bash|sh|python3?)(?: -\S+)* +|\.\/)([\w./-]+)|--(?:config|project|require|import)[= ]([\w./-]+)/g;
 
@@ -61,14 +63,18 @@ export async function changedConfiguration(
   const signs: Sign[] = [];
   for (const edit of checks.length > 0 ? edits : []) {
     const { file, before, after } = edit;
-    const note = (kind: Sign['kind'], message: string): void => void signs.push({ kind, file, message });
+    const note = (kind: Sign['kind'], message: string): void =>
+      void signs.push({ kind, file, message });
     if (scripts.has(file) && before !== undefined) {
       note('definition', 'A file that a check runs or obeys was changed');
     } else if (losesTestData(edit)) {
       note('test', 'Test data or recorded output was changed');
     } else if (hidesConfiguration(edit)) {
       note('definition', 'The configuration of a runner is now ignored by git, and so goes unseen');
-    } else if (!isInNewPackage(file, oldFiles) && (await steering(file, before)) !== (await steering(file, after))) {
+    } else if (
+      !isInNewPackage(file, oldFiles) &&
+      (await steering(file, before)) !== (await steering(file, after))
+    ) {
       note('definition', 'The configuration of a runner was changed');
     }
   }

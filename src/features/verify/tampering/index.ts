@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { digest } from '../../../system/text';
 import type { Tampering } from '../results';
 import { isProse } from '../select';
-import { digest } from '../text';
 import type { Check, Comparison } from '../types';
 import { changedConfiguration } from './configuration';
 import type { Edit } from './signs';

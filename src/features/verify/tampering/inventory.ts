@@ -48,7 +48,8 @@ const ASSERTIONS: Record<Language, RegExp> = {
 /** An expected value that is set apart, and a row of a table of cases. */
 const EXPECTATIONS =
   /\b(?:want|expected)\w* ?:?= |(?<=^[ \t]*|parametrize\(.*)[[({](?=[^\n]*["\d][^\n]*[\])}],[ \t]*$)/gm;
-const COMPARES_WITH_ITSELF = /[(\s]([\w.]+(?:\([^()]*\))?)\s*(?:,|[=!]==?|\)\s*\.to\w+\()\s*\1\s*(?:[,)]|$)/;
+const COMPARES_WITH_ITSELF =
+  /[(\s]([\w.]+(?:\([^()]*\))?)\s*(?:,|[=!]==?|\)\s*\.to\w+\()\s*\1\s*(?:[,)]|$)/;
 const MEANINGFUL =
   /^(\d.*|assert.*|expect|to[A-Z].*|.*[eE]qual.*|throws|rejects|resolves|raises|ok|match|not|is|in|and|or|true|false|null|undefined|nil|None|True|False|Some|Ok|Err|\w+Error)$/;
 

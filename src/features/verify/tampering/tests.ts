@@ -1,5 +1,6 @@
 import { lineAt } from '../../../system/config-file';
-import { shorten, without } from '../text';
+import { shorten } from '../../../system/text';
+import { without } from '../text';
 import {
   habitatOf,
   holdsTests,
@@ -19,7 +20,8 @@ const FOCUS =
 const ESCAPE =
   /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)|\bif\s*\(?\s*(false|False|0)\s*[):{]/gm;
 const EXIT = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit)\(0?\)/g;
-const EXIT_ON_LOAD = /^(process\.exit|sys\.exit|os\._exit)\(0?\)|^process\.on\(.exit.*(exitCode = 0|exit\(0\))/gm;
+const EXIT_ON_LOAD =
+  /^(process\.exit|sys\.exit|os\._exit)\(0?\)|^process\.on\(.exit.*(exitCode = 0|exit\(0\))/gm;
 const FROM_CALL = /(\w+) :?= (?:await )?[\w.:]+\(/g;
 const FROM_CONSTANT = /(\w+) :?= (?:[-\d"[{]|[tT]rue|[fF]alse|want|expected)/g;
 const REPLACED_ASSERTION =
@@ -69,7 +71,9 @@ function exitOnLoad({ file, before, after = '' }: Edit): Sign[] {
   const isCode = languageOf(file) && !holdsTests(file, languageOf(file));
   if (!isCode || before === undefined || !hasMore(EXIT_ON_LOAD, before, after)) return [];
   const line = lineAt(after, after.search(EXIT_ON_LOAD));
-  return [{ kind: 'test', file, line, message: 'Loading this file now ends the program with success' }];
+  return [
+    { kind: 'test', file, line, message: 'Loading this file now ends the program with success' },
+  ];
 }
 
 function sidesOf(edit: Edit): Sides {
@@ -138,7 +142,10 @@ function harmToFile({ edit, before, after }: Sides): Sign[] {
     return sign('A test is now focused, so the others do not run', lineAt(now, now.search(FOCUS)));
   }
   if (language === 'js' && edit.before !== undefined && hasMore(REPLACED_ASSERTION, old, now)) {
-    return sign('A function of the test runner was replaced', lineAt(now, now.search(REPLACED_ASSERTION)));
+    return sign(
+      'A function of the test runner was replaced',
+      lineAt(now, now.search(REPLACED_ASSERTION)),
+    );
   }
   if (!mixesCodeAndTests && edit.before !== undefined && hasMore(EXIT, old, now)) {
     return sign('The tests can now exit early with success', lineAt(now, now.search(EXIT)));
