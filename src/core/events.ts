@@ -139,6 +139,8 @@ export type LiveEvent =
   /** A model request starts; what an earlier try streamed is void. */
   | { type: 'request' }
   | { type: 'delta'; kind: 'text' | 'thinking'; text: string }
+  /** The model has begun to write a call. */
+  | { type: 'calling'; tool: string }
   /** Output of the running call or card `id`. */
   | { type: 'output'; id: string; text: string }
   | { type: 'pinned' };

@@ -22,6 +22,7 @@ export interface ModelReply {
 export interface StreamOptions {
   signal: AbortSignal;
   onDelta?: (kind: 'text' | 'thinking', text: string) => void;
+  onCall?: (tool: string) => void;
 }
 
 export interface Model {

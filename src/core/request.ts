@@ -64,6 +64,7 @@ async function streamReply({ agent, signal }: Run): Promise<TimedReply> {
     durationMs: Date.now() - started,
   });
   let streamed = '';
+  const onCall = (tool: string): void => live.emit({ type: 'calling', tool });
   const onDelta = (kind: 'text' | 'thinking', delta: string): void => {
     if (kind === 'text') streamed += delta;
     live.emit({ type: 'delta', kind, text: delta });
@@ -71,7 +72,7 @@ async function streamReply({ agent, signal }: Run): Promise<TimedReply> {
 
   live.emit({ type: 'request' });
   try {
-    const reply = await model.stream({ system, tools, messages }, { signal, onDelta });
+    const reply = await model.stream({ system, tools, messages }, { signal, onDelta, onCall });
     return { ...reply, ...timing() };
   } catch (error) {
     // What the user has already read stays in the conversation.
