@@ -5,6 +5,7 @@ import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { EXIT } from './exit-codes';
 import { registerPrint } from './print';
 import { registerUndo } from './undo';
+import { registerVerify } from './verify';
 
 const program = new Command('bridle')
   .description('A coding agent that checks its work, and whose every change can be undone.')
@@ -14,7 +15,7 @@ const program = new Command('bridle')
   .exitOverride();
 
 // Each file only declares its flags here, and loads the rest with `import()` when it is called.
-for (const register of [registerPrint, registerUndo]) register(program);
+for (const register of [registerPrint, registerVerify, registerUndo]) register(program);
 
 // A reader that has left, such as `head`, is no reason to abandon the work.
 process.stdout.on('error', (error) => {

@@ -11,6 +11,7 @@ import { registerModals } from './prompts/modals';
 import { registerReminders } from './prompts/reminders';
 import { PromptStore } from './prompts/store';
 import { registerReview } from './review';
+import { registerVerify } from './verify';
 
 /** The one list of the editor's modules. */
 const MODULES: ((app: App) => vscode.Disposable)[] = [
@@ -20,6 +21,7 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerReminders,
   registerReview,
   registerActions,
+  registerVerify,
 ];
 
 export interface Running {
