@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import type { CardRow } from '../../core/cards';
+import { ContextSize, showTokens } from '../../core/context-size';
+import type { Feature, Run } from '../../core/feature';
+import { ModelError } from '../../core/model';
+import { defineTool } from '../../core/tool';
+import { messageOf } from '../../system/errors';
+import type { Aim, Outcome } from './batch';
+
+export { roundLimit } from './rounds';
+
+/** `manual` is `/compact`. All else is `auto`, also the model's own wish. */
+export type CompactionTrigger = 'manual' | 'auto';
+
+export interface CompactionParts {
+  agent: Agent;
+  /** Before a summary is written. A returned text is a reason not to. */
+  before?: (trigger: CompactionTrigger, focus: string, run: Run) => Promise<string | undefined>;
+  /** A summary has taken the place of history. */
+  after?: (run: Run) => Promise<void>;
+}
+
+/** Shares of the window. */
+const UNANSWERED_SHARE = 0.35;
+const GROWTH_BEFORE_NEXT_TRY = 0.08;
+
+const NOTHING_TO_CUT = 'There is no history that could be cut.';
+
+export function compaction({ agent, before, after }: CompactionParts): Feature {
+  let wish: { focus?: string } | undefined;
+  /** After a compaction that failed or freed too little, the size at which to try again. */
+  let nextTry = 0;
+
+  /** Gives the reason if history is as it was. */
+  async function compact(run: Run, trigger: CompactionTrigger, aim: Aim): Promise<string | void> {
+    const beforeSummary = async (): Promise<void> => {
+      const objection = await before?.(trigger, aim.focus ?? '', run);
+      if (objection) throw new Error(objection);
+    };
+    let outcome: Outcome | undefined;
+    const size = new ContextSize(agent);
+    const card = { id: `compaction-${randomUUID()}`, icon: 'fold' };
+    agent.pin({ ...card, title: 'Compacting the context', status: 'running' });
+    try {
+      const { Batch } = await import('./batch');
+      outcome = await new Batch(run, size, aim, beforeSummary).apply();
+      if (!outcome) return NOTHING_TO_CUT;
+      const [from, to] = [size, new ContextSize(agent)].map(({ total }) => showTokens(total));
+      const title = { title: 'Context compacted', detail: `${from} → ${to} tokens` };
+      agent.show({ ...card, ...title, rows: rowsOf(outcome), folded: true });
+    } catch (error) {
+      run.signal.throwIfAborted();
+      return messageOf(error);
+    } finally {
+      agent.unpin(card.id);
+    }
+    if (outcome.summary) await after?.(run);
+  }
+
+  async function compactOrWarn(run: Run, trigger: CompactionTrigger, aim: Aim): Promise<void> {
+    const reason = await compact(run, trigger, aim);
+    if (reason) agent.notify('warning', `The context was not compacted, and is intact. ${reason}`);
+    const { total, window, limit } = new ContextSize(agent);
+    nextTry = total > limit ? total + window * GROWTH_BEFORE_NEXT_TRY : 0;
+  }
+
+  const summaryAim = (focus?: string): Aim => ({
+    history: 0,
+    unanswered: agent.model.contextWindow * UNANSWERED_SHARE,
+    focus,
+  });
+
+  /** Half of what history may take, so that the next compaction is far off. */
+  const usualAim = ({ limit, system, tools }: ContextSize): Aim => ({
+    ...summaryAim(),
+    history: (limit - system - tools) / 2,
+  });
+
+  const tool = defineTool({
+    name: 'Compact',
+    description: 'Replaces your history with a summary. Use it between unrelated parts of a task.',
+    schema: z.object({ focus: z.string().optional().describe('What the summary must keep') }),
+    readOnly: () => true,
+    run(input) {
+      wish = input;
+      return Promise.resolve({ text: 'Compaction runs before your next step. Carry on.' });
+    },
+  });
+
+  return {
+    name: 'compaction',
+    tools: [tool],
+    commands: () => [
+      {
+        name: 'compact',
+        description: 'Replace the history with a summary',
+        argumentHint: '[focus]',
+        run: (focus, run) => compactOrWarn(run, 'manual', summaryAim(focus)),
+      },
+    ],
+
+    async beforeRequest(run) {
+      const size = new ContextSize(agent);
+      const isFull = size.total > Math.max(size.limit, nextTry);
+      const aim = wish ? summaryAim(wish.focus) : isFull && usualAim(size);
+      wish = undefined;
+      if (aim) await compactOrWarn(run, 'auto', aim);
+    },
+
+    // The estimate was wrong, so each try aims at half of what there is.
+    async onOverflow(run) {
+      const size = new ContextSize(agent);
+      const usual = usualAim(size);
+      const history = Math.min(usual.history, size.history / 2);
+      const unanswered = Math.min(usual.unanswered, size.history / 2);
+      const reason = await compact(run, 'auto', { history, unanswered });
+      nextTry = 0;
+      if (!reason) return true;
+      if (reason === NOTHING_TO_CUT) return false;
+      const advice = 'Nothing was lost. Try /compact, or a model with a larger window.';
+      const problem = 'The conversation is too long for the model, and could not be compacted.';
+      throw new ModelError('fatal', `${problem} ${reason} ${advice}`);
+    },
+  };
+}
+
+function rowsOf({ stubbed, file, summary }: Outcome): CardRow[] {
+  const rows: CardRow[] = [];
+  if (stubbed > 0) rows.push({ label: 'Old results moved to disk', detail: String(stubbed) });
+  if (file) rows.push({ label: 'The steps that were cut', icon: 'file', link: { path: file } });
+  if (summary) rows.push({ label: 'Summary', output: summary });
+  return rows;
+}
