@@ -198,7 +198,7 @@ test('a message larger than the window is moved to disk, with its head and tail 
 });
 
 test("the server's own count brings compaction forward", async () => {
-  const dense = [say('word '.repeat(900)), { usage: { input_tokens: 21_000 } }];
+  const dense = [say('word '.repeat(2000)), { usage: { input_tokens: 21_000 } }];
   const model = await fakeModel([wordy(0), dense, 'SUMMARY', 'Done.'], WINDOW);
   const chat = await openChat(project(), model);
   await chat.send(FIRST);

@@ -1,0 +1,105 @@
+import { readFile, stat } from 'node:fs/promises';
+import type { Agent } from '../../core/agent';
+import type { Guard } from '../../core/guard';
+import { decodeText } from '../../system/encoded-text';
+import { ifMissing, messageOf } from '../../system/errors';
+import { parseFrontmatter, type Frontmatter } from '../../system/frontmatter';
+import { isInside, realPath } from '../../system/paths';
+import { firstLine } from '../../system/text';
+import { findSkillFiles, type SkillFile } from './places';
+
+const LARGEST_FILE = 1_000_000;
+const UNSUPPORTED_FIELDS = ['model', 'context', 'agent', 'hooks', 'paths'];
+
+export interface Skill extends SkillFile {
+  header: Frontmatter;
+  description: string;
+  forModel: boolean;
+  forUser: boolean;
+  /** It is the user's own, or the workspace is trusted: it may run commands and approve tools. */
+  trusted: boolean;
+  warning?: string;
+}
+
+export interface Library {
+  skills: Skill[];
+  skipped: (SkillFile & { reason: string; isShadowed?: boolean })[];
+}
+
+/** Shared by all agents, so that a look at hundreds of unchanged files costs no parsing. */
+const parsed = new Map<string, { stamp: string; header: Frontmatter }>();
+
+/** The skills and commands as they are on disk now. A bad file never stops the others. */
+export async function readLibrary(agent: Agent, guard: Guard): Promise<Library> {
+  const library: Library = { skills: [], skipped: [] };
+  const files = await findSkillFiles(agent.workspace);
+  const outcomes = files.map(async (file) => ({
+    file,
+    skill: await readSkill(file, agent, guard).catch(messageOf),
+  }));
+  const byName = new Map<string, Skill>();
+  for (const { file, skill } of await Promise.all(outcomes)) {
+    const winner = byName.get(file.name);
+    if (typeof skill === 'string') {
+      library.skipped.push({ ...file, reason: skill });
+    } else if (!winner) {
+      byName.set(file.name, skill);
+    } else if (realPath(winner.path) !== realPath(file.path)) {
+      const reason = `${winner.path} has the same name, and wins.`;
+      library.skipped.push({ ...file, reason, isShadowed: true });
+    }
+  }
+  return { ...library, skills: [...byName.values()] };
+}
+
+async function readSkill(file: SkillFile, agent: Agent, guard: Guard): Promise<Skill> {
+  const { project } = file;
+  const real = realPath(file.path);
+  const trusted = !project || agent.host.trusted;
+  if (project && !(guard.mayShow(file.path) && guard.mayShow(real))) {
+    throw new Error('The policy denies reading it.');
+  }
+  if (!trusted && !isInside(project, real)) {
+    throw new Error('It is a link that leaves the workspace. Trust the workspace to load it.');
+  }
+  const header = await readHeader(real);
+  if (header.body.trim() === '') throw new Error('It has no instructions below its header.');
+
+  const described = [header.text('description'), header.text('when_to_use')].join(' ').trim();
+  const description = described || firstLine(header.body).replace(/^#+/, '');
+  const isOffered = file.kind === 'skill' || described !== '';
+  return {
+    ...{ ...file, header, trusted },
+    description: guard.mask(description).replace(/\s+/g, ' ').trim(),
+    forModel: isOffered && !header.flag('disable-model-invocation'),
+    forUser: header.flag('user-invocable') ?? true,
+    warning: warningOf(header, file.kind === 'skill' && !described),
+  };
+}
+
+async function readHeader(file: string): Promise<Frontmatter> {
+  const stats = await stat(file).catch(ifMissing);
+  if (!stats?.isFile()) throw new Error('It is not a file, or a link to one.');
+  if (stats.size > LARGEST_FILE) throw new Error('It is larger than 1 MB.');
+  const stamp = `${stats.ctimeMs} ${stats.size}`;
+  const known = parsed.get(file);
+  if (known?.stamp === stamp) return known.header;
+
+  const decoded = decodeText(await readFile(file));
+  if (!decoded) throw new Error('It is not a text file.');
+  const header = await parseFrontmatter(decoded.text);
+  parsed.set(file, { stamp, header });
+  return header;
+}
+
+function warningOf(header: Frontmatter, lacksDescription: boolean): string | undefined {
+  const ignored = UNSUPPORTED_FIELDS.filter((field) => header.value(field) !== undefined);
+  const countsFromOne = /(?<!\\)\$1\b/.test(header.body) && !/\$0\b/.test(header.body);
+  const warnings = [
+    header.warning,
+    lacksDescription && 'It has no description, so its first line is used.',
+    ignored.length > 0 && `Bridle ignores: ${ignored.join(', ')}.`,
+    countsFromOne && '$1 is the second argument. Write $0 for the first.',
+  ];
+  return warnings.filter(Boolean).join(' ') || undefined;
+}

@@ -1,0 +1,35 @@
+import { readdir, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import path from 'node:path';
+
+const DEEPEST_FOLDER = 5;
+
+/** Where Claude Code keeps the user's own files. */
+export function claudeHome(): string {
+  return process.env.CLAUDE_CONFIG_DIR || path.join(homedir(), '.claude');
+}
+
+/** From the top of the file system down to `folder`. */
+export function foldersDownTo(folder: string): string[] {
+  const parent = path.dirname(folder);
+  return parent === folder ? [folder] : [...foldersDownTo(parent), folder];
+}
+
+/** Empty for a folder that does not exist or may not be listed. */
+export function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch(() => []);
+}
+
+/**
+ * The files whose names end in `suffix`, in any letter case. It follows links, since teams share
+ * files that way; the depth limit ends a circle of them.
+ */
+export async function filesEndingIn(folder: string, suffix: string, depth = 0): Promise<string[]> {
+  const found = (await namesIn(folder)).sort().map(async (name) => {
+    const file = path.join(folder, name);
+    if (name.toLowerCase().endsWith(suffix)) return [file];
+    const isFolder = (await stat(file).catch(() => undefined))?.isDirectory();
+    return isFolder && depth < DEEPEST_FOLDER ? filesEndingIn(file, suffix, depth + 1) : [];
+  });
+  return (await Promise.all(found)).flat();
+}
