@@ -1,0 +1,103 @@
+import { readdirSync, statSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { lifts } from './defaults';
+import { matches, type Subject } from './matching';
+import { extentOf } from './path-rules';
+import type { Rule } from './rules';
+import type { Settings } from './settings';
+import { targetOf, type Territory } from './territory';
+
+const MOST_FOLDERS = 5000;
+const SKIPPED = new Set(['.git', '.hg', '.svn', 'node_modules', '.venv', 'venv', '__pycache__']);
+const VIRTUAL = /^\/(proc|sys|dev)(\/|$)/;
+/** A folder that changed this lately may change again within the same time stamp. */
+const SETTLED_MS = 2000;
+
+interface Listing {
+  changed?: number;
+  folders: string[];
+  files: string[];
+}
+
+/** The files that one state of the settings denies for reading. */
+export class DeniedFiles {
+  private readonly rules: Rule[];
+  private readonly listings = new Map<string, Listing>();
+
+  constructor(
+    readonly settings: Settings,
+    private readonly territory: Territory,
+  ) {
+    // A bare `Read` switches that tool off; it does not make every file a secret.
+    this.rules = [...settings.rules, ...settings.defaults].filter(
+      ({ tool, outcome, specifier }) => tool === 'Read' && outcome === 'deny' && specifier,
+    );
+  }
+
+  /** Whether a rule denies this very path. Links are the caller's to follow. */
+  has(file: string): boolean {
+    const { settings, territory } = this;
+    const effect = { kind: 'read', path: file } as const;
+    const subject: Subject = {
+      tool: 'Read',
+      effect,
+      paths: [file],
+      bases: territory.basesFor(file),
+    };
+    const isLifted = (guard: Rule): boolean =>
+      settings.rules.some(
+        (rule) =>
+          rule.outcome === 'allow' &&
+          matches(rule, subject) &&
+          lifts(rule, guard, territory.project),
+      );
+    return this.rules.some((rule) => matches(rule, subject) && !(rule.danger && isLifted(rule)));
+  }
+
+  /** Those that exist, nearest first. Only folders that changed since the last time are read. */
+  find(): { files: string[]; folders: string[] } {
+    const bases = this.territory.basesFor(this.territory.root);
+    const starts = this.rules.flatMap((rule) => extentOf(rule, bases));
+    const queue = new Set([...starts, ...this.territory.writable]);
+    const files = new Set<string>();
+    const folders: string[] = [];
+    for (const entry of queue) {
+      const stats = VIRTUAL.test(entry) ? undefined : statsOf(entry);
+      if (stats?.isFile() && this.has(entry)) files.add(entry);
+      if (!stats?.isDirectory()) continue;
+      if (this.has(entry) && !this.has(path.dirname(entry))) folders.push(entry);
+      const listing = this.list(entry, stats);
+      for (const file of listing.files) files.add(file);
+      for (const folder of listing.folders) if (queue.size < MOST_FOLDERS) queue.add(folder);
+    }
+    return { files: [...files].map(targetOf), folders: folders.map(targetOf) };
+  }
+
+  private list(folder: string, { mtimeMs }: Stats): Listing {
+    const known = this.listings.get(folder);
+    if (known?.changed === mtimeMs) return known;
+    const changed = Date.now() - mtimeMs > SETTLED_MS ? mtimeMs : undefined;
+    const listing: Listing = { changed, folders: [], files: [] };
+    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      const file = path.join(folder, entry.name);
+      if (!entry.isDirectory()) {
+        if (this.has(file)) listing.files.push(file);
+      } else if (!SKIPPED.has(entry.name)) listing.folders.push(file);
+    }
+    this.listings.set(folder, listing);
+    return listing;
+  }
+}
+
+export function statsOf(file: string): Stats | undefined {
+  return attempt(() => statSync(file, { throwIfNoEntry: false }));
+}
+
+/** What Bridle cannot open, the commands that it starts cannot open either. */
+export function attempt<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

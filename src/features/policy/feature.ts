@@ -1,0 +1,79 @@
+import { mkdir } from 'node:fs/promises';
+import type { Agent } from '../../core/agent';
+import type { Feature, Loaded } from '../../core/feature';
+import { announcePlanning, PLAN_TOOL, planReminder, planTool } from './plan';
+import { cite, type Malformed } from './rules';
+import { isOff, type Settings } from './settings';
+import type { Shared, Warden } from './warden';
+
+export function policyFeature(agent: Agent, shared: Shared, warden: Warden): Feature {
+  const { store, window } = shared;
+  const reported = new Set<string>();
+  const isChildsOwn = (name: string): boolean =>
+    agent.features.some(
+      ({ listsTools, tools }) => listsTools && tools?.some((tool) => tool.name === name),
+    );
+
+  return {
+    name: 'policy',
+    tools: agent.child ? [] : [planTool(warden)],
+    hides: (name) =>
+      name === PLAN_TOOL
+        ? warden.mode !== 'plan'
+        : isOff(name, store.latest()) && !isChildsOwn(name),
+    async start() {
+      warden.logMode();
+      if (store.reload().workspace) await mkdir(shared.root, { recursive: true });
+    },
+    beforeRequest() {
+      // A file that no longer parses stops the run here.
+      const { malformed } = store.reload();
+      announcePlanning(agent, warden.mode);
+      for (const text of agent.child
+        ? []
+        : malformed.map((rule) => complaint(rule, window.project))) {
+        if (!reported.has(text)) agent.notify('warning', text);
+        reported.add(text);
+      }
+    },
+    carryOver: () => planReminder(agent, warden.mode),
+    beforeTool: (context) => warden.decider.onCall(context),
+    afterTool: (result, context) => warden.decider.onResult(result, context),
+    afterRun: () => void (warden.turnRules = []),
+    inventory: () => inventory(store.latest(), window.project),
+  };
+}
+
+function complaint(rule: Malformed, project: string): string {
+  const isCorrected = rule.correction && rule.outcome !== 'allow';
+  const fate = isCorrected ? `is taken as ${rule.correction}` : 'is skipped';
+  return `The ${rule.outcome} rule ${cite(rule, project)} ${fate}. ${rule.problem}`;
+}
+
+function inventory({ layers, rules, withheld, malformed }: Settings, project: string): Loaded[] {
+  const group = 'Policy';
+  const files = layers.map(({ file, owner }): Loaded => {
+    const [holding, waiting] = [rules, withheld].map(
+      (all) => all.filter(({ origin }) => origin.file === file).length,
+    );
+    const trust = waiting
+      ? `; allow rules that wait for the project to be trusted: ${waiting}`
+      : '';
+    const detail = `${holding} rule${holding === 1 ? '' : 's'}${trust}`;
+    return {
+      group,
+      name: `The ${owner}'s settings`,
+      source: file,
+      status: waiting ? 'warning' : 'ok',
+      detail,
+    };
+  });
+  const faults = malformed.map((rule): Loaded => ({
+    group,
+    name: rule.text,
+    source: rule.origin.file,
+    status: 'warning',
+    detail: complaint(rule, project),
+  }));
+  return [...files, ...faults];
+}

@@ -1,0 +1,5 @@
+import { tmpdir } from 'node:os';
+
+export class Sandbox {
+  readonly tempFolder = tmpdir();
+}

@@ -1,0 +1,55 @@
+import { isKnown, SOME_NAME, type Effect } from './effects';
+import { hostOf } from './matching';
+import { patternFor } from './path-rules';
+import { list } from './shell/options';
+import { kindOf } from './shell/scope';
+import { targetOf } from './territory';
+
+const LONGEST_RULE = 120;
+
+/** Commands that do the same kind of thing whatever follows. Any other is saved as it stands. */
+const FAMILIES = [
+  /^(npm|pnpm|yarn|bun) (run [\w:.-]+|test|lint|build|typecheck)/,
+  /^git (add|commit|fetch|switch)/,
+  /^(go|cargo|dotnet) (build|test|check|vet|fmt|clippy)/,
+  /^((npx|pnpm exec|uv run|poetry run|python3? -m) )?(pytest|unittest|vitest|jest|mocha|tsc|eslint|prettier|ruff|mypy|black)/,
+  /^(node|python3?|ruby|php|bash|sh) [\w./][\w./-]*\.\w+/,
+  /^node --test/,
+  /^mkdir/,
+].map(({ source }) => new RegExp(`${source}(?= |$)`));
+
+/** Without a script among their arguments, these run whatever comes on their input. */
+const INTERPRETERS = list('node python python3 ruby perl php deno psql mysql sqlite3');
+
+/** The narrowest rule that is still of use, or none if no short one says what was approved. */
+export function suggestRule(effect: Effect, tool: string, root: string): string | undefined {
+  switch (effect.kind) {
+    case 'run':
+      return commandRule(effect.words);
+    case 'read':
+    case 'edit': {
+      const target = targetOf(effect.path);
+      if (target.includes(SOME_NAME) || /[{}]/.test(target)) return undefined;
+      const pattern = patternFor(target, root) + (kindOf(target) === 'folder' ? '/**' : '');
+      return `${effect.kind === 'read' ? 'Read' : 'Edit'}(${pattern})`;
+    }
+    case 'fetch':
+      return `WebFetch(domain:${hostOf(effect.url)})`;
+    case 'external':
+      return tool;
+    default:
+      return undefined;
+  }
+}
+
+function commandRule(words: string[]): string | undefined {
+  const line = words.map((word) => (/^[^\s'"\\]+$/.test(word) ? word : `'${word}'`)).join(' ');
+  const family = FAMILIES.map((pattern) => pattern.exec(line)?.[0]).find(Boolean);
+  if (family) return `Bash(${family} *)`;
+  const [program = '', ...args] = words;
+  const readsScript =
+    INTERPRETERS.includes(program) &&
+    (args.includes('-') || args.every((arg) => arg.startsWith('-')));
+  const isPlain = words.every((word) => isKnown(word) && !/^$|[*\n'…]/.test(word));
+  return isPlain && !readsScript && line.length <= LONGEST_RULE ? `Bash(${line})` : undefined;
+}
