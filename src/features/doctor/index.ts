@@ -1,0 +1,21 @@
+import type { Feature, SlashCommand } from '../../core/feature';
+
+/** `/doctor`. `settle` starts what is only known once it runs, and waits for it. */
+export function doctor(settle: (signal: AbortSignal) => Promise<void>): Feature {
+  const command: SlashCommand = {
+    name: 'doctor',
+    description: 'List what was loaded and skipped, and test the model connection',
+    async run(_args, { agent, signal }) {
+      const [{ examine }, { reportCard }] = await Promise.all([
+        import('./examine'),
+        import('./report'),
+      ]);
+      const settled = (): Promise<typeof agent> => settle(signal).then(() => agent);
+      const patient = { host: agent.host, model: () => agent.model, agent: settled };
+      const findings = await examine(patient, signal);
+      signal.throwIfAborted();
+      agent.show(reportCard(`doctor-${agent.log.events.length}`, findings));
+    },
+  };
+  return { name: 'doctor', commands: () => [command] };
+}

@@ -1,0 +1,99 @@
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  ReadBuffer,
+  serializeMessage,
+  type JSONRPCMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import spawn from 'cross-spawn';
+import type { Launch } from '../../../system/command';
+import { messageOf } from '../../../system/errors';
+import { endTree, LEADS_SESSION, watchTree } from '../../../system/process-tree';
+import { startError } from '../../../system/run-command';
+
+/** How long a server has to leave by itself, and its last words to arrive. */
+const GRACE_MS = 300;
+
+/**
+ * The client's own stdio transport ends only the process that it started, which for `npx` or `uvx`
+ * is not the server. This one ends the whole tree, also when Bridle is killed.
+ */
+export class TreeTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Why the process is gone. */
+  ending?: string;
+  private child?: ChildProcess;
+  private closing?: Promise<void>;
+  private readonly buffer = new ReadBuffer();
+  private readonly lifetime = new AbortController();
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly onStderr: (text: string) => void,
+  ) {}
+
+  async start(): Promise<void> {
+    const { program, args, cwd, env } = this.launch;
+    const child = spawn(program, args, { cwd, env, detached: LEADS_SESSION, windowsHide: true });
+    this.child = child;
+    watchTree(child, this.lifetime.signal);
+    child.stdin?.on('error', () => undefined);
+    child.stdout?.on('data', (chunk: Buffer) => this.receive(chunk));
+    child.stderr?.setEncoding('utf8').on('data', this.onStderr);
+    child.on('error', (error) => this.end(startError(error, this.launch).message));
+    child.on('exit', (code, signal) => {
+      this.end(code === null ? `It was ended by ${signal}.` : `It exited with code ${code}.`);
+    });
+    await once(child, 'spawn');
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    this.child?.stdin?.write(serializeMessage(message));
+    return Promise.resolve();
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.shutDown();
+    return this.closing;
+  }
+
+  private end(why: string): void {
+    this.ending ??= why;
+    void this.close();
+  }
+
+  private async shutDown(): Promise<void> {
+    const { child } = this;
+    if (child?.pid !== undefined) {
+      child.stdin?.end();
+      const closed = once(child, 'close').catch(() => undefined);
+      await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
+      if (child.exitCode === null && child.signalCode === null) await endTree(child.pid);
+      else this.lifetime.abort();
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+    }
+    this.onclose?.();
+  }
+
+  private receive(chunk: Buffer): void {
+    try {
+      this.buffer.append(chunk);
+    } catch (error) {
+      return this.end(`It sent too large a message: ${messageOf(error)}.`);
+    }
+    for (;;) {
+      try {
+        const message = this.buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch {
+        // JSON that is no message, such as a log line, is passed over like any other noise.
+      }
+    }
+  }
+}

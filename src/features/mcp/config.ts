@@ -1,0 +1,167 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Loaded } from '../../core/feature';
+import { lineOf, parseJsonc, type ConfigSource } from '../../system/config-file';
+import { messageOf } from '../../system/errors';
+import { readText } from '../../system/files';
+import { withSlashes } from '../../system/paths';
+import { definitionOf, inputs, type Definition, type InputSpec } from './schema';
+
+export const GROUP = 'MCP servers';
+
+export interface ServerConfig {
+  /** As it stands in tool names, rules and mentions. */
+  name: string;
+  file: string;
+  line: number;
+  /** The workspace folder in which it runs. */
+  folder: string;
+  /** The project names it, and no file of Claude Code's has approved it. */
+  needsApproval: boolean;
+  fromProject: boolean;
+  definition: Definition;
+  inputs: InputSpec[];
+}
+
+export interface McpConfig {
+  servers: ServerConfig[];
+  /** Left out on purpose. */
+  skipped: Loaded[];
+  /** Files and entries that cannot be used. */
+  faults: Loaded[];
+}
+
+/** A map of servers in a file. */
+interface Place {
+  file: string;
+  keys: string[];
+  folder: string;
+  fromProject: boolean;
+}
+
+const choices = z.object({
+  enableAllProjectMcpServers: z.boolean().catch(false),
+  enabledMcpjsonServers: z.array(z.string()).catch([]),
+  disabledMcpjsonServers: z.array(z.string()).catch([]),
+});
+type Choices = z.infer<typeof choices>;
+
+const anyObject = z.record(z.string(), z.unknown());
+
+/** Never throws: what cannot be used is listed with its reason, and the rest still loads. */
+export async function readConfig(project: string, folders: string[]): Promise<McpConfig> {
+  const userFile = path.join(homedir(), '.claude.json');
+  const localKeys = ['projects', withSlashes(project)];
+  const user = { file: userFile, folder: project, fromProject: false };
+  // The first definition of a name wins.
+  const places: Place[] = [
+    { ...user, keys: [...localKeys, 'mcpServers'] },
+    ...folders.flatMap(projectPlaces),
+    { ...user, keys: ['mcpServers'] },
+  ];
+
+  const config: McpConfig = { servers: [], skipped: [], faults: [] };
+  const sources = new Map<string, ConfigSource | undefined>();
+  for (const file of new Set(places.map((place) => place.file))) {
+    const source = await readSource(file).catch((error: unknown) => {
+      config.faults.push(skipped(path.basename(file), file, messageOf(error)));
+      return undefined;
+    });
+    sources.set(file, source);
+  }
+
+  const filled = places.flatMap((place) => {
+    const source = sources.get(place.file);
+    return source && valueAt(source, place.keys) !== undefined ? [{ place, source }] : [];
+  });
+  const settings = filled.some(({ place }) => place.fromProject) ? await settingsOf(project) : [];
+  const made = [valueAt(sources.get(userFile), localKeys), ...settings].flatMap(
+    (value) => choices.safeParse(value).data ?? [],
+  );
+  for (const { place, source } of filled) addServers(config, place, source, made);
+
+  for (const [file, source] of sources) {
+    const isEmpty = !source || JSON.stringify(source.value) === '{}';
+    if (file === userFile || isEmpty || filled.some(({ place }) => place.file === file)) continue;
+    const advice = 'It names no server. Put them under the key "mcpServers" or "servers".';
+    config.faults.push(skipped(path.basename(file), file, advice));
+  }
+  return config;
+}
+
+/** Tool names allow few characters, and `__` parts the server from the tool. */
+export function serverName(written: string): string {
+  return written.replace(/[^A-Za-z0-9-]+/g, '_').replace(/^_|_$/g, '') || 'server';
+}
+
+/** People copy entries from one file to the other, so each takes both root keys. */
+function projectPlaces(folder: string): Place[] {
+  return ['.mcp.json', path.join('.vscode', 'mcp.json')].flatMap((name) =>
+    ['mcpServers', 'servers'].map((key) => {
+      return { file: path.join(folder, name), keys: [key], folder, fromProject: true };
+    }),
+  );
+}
+
+function addServers(config: McpConfig, place: Place, source: ConfigSource, made: Choices[]): void {
+  const { file, keys, folder, fromProject } = place;
+  const entries = anyObject.safeParse(valueAt(source, keys)).data;
+  if (!entries) {
+    const advice = `"${keys.at(-1)}" must be an object with a key for each server.`;
+    return void config.faults.push(skipped(path.basename(file), file, advice));
+  }
+  const relevant = path.basename(file) === '.mcp.json' ? made : [];
+  for (const [written, entry] of Object.entries(entries)) {
+    const name = serverName(written);
+    const line = lineOf(source, [...keys, written]);
+    const winner = config.servers.find((server) => server.name === name);
+    const isOff =
+      anyObject.safeParse(entry).data?.disabled === true ||
+      relevant.some((choice) => choice.disabledMcpjsonServers.includes(written));
+    if (winner || isOff) {
+      const why = winner ? `The one of this name in ${winner.file} wins.` : 'It is switched off.';
+      config.skipped.push(skipped(name, file, why));
+      continue;
+    }
+    try {
+      const isEnabled = relevant.some(
+        (choice) =>
+          choice.enableAllProjectMcpServers || choice.enabledMcpjsonServers.includes(written),
+      );
+      config.servers.push({
+        ...{ name, file, line, folder, fromProject },
+        needsApproval: fromProject && !isEnabled,
+        definition: definitionOf(entry),
+        inputs: inputs.parse(valueAt(source, ['inputs'])),
+      });
+    } catch (error) {
+      config.faults.push(skipped(name, file, `${file}:${line}: ${messageOf(error)}`));
+    }
+  }
+}
+
+/** The policy reports a settings file that is broken. */
+function settingsOf(project: string): Promise<unknown[]> {
+  const files = [
+    path.join(homedir(), '.claude', 'settings.json'),
+    path.join(project, '.claude', 'settings.json'),
+    path.join(project, '.claude', 'settings.local.json'),
+  ];
+  return Promise.all(
+    files.map(async (file) => (await readSource(file).catch(() => undefined))?.value),
+  );
+}
+
+async function readSource(file: string): Promise<ConfigSource | undefined> {
+  const text = await readText(file);
+  return text === undefined ? undefined : parseJsonc(file, text);
+}
+
+function valueAt(source: ConfigSource | undefined, keys: string[]): unknown {
+  return keys.reduce((value, key) => anyObject.safeParse(value).data?.[key], source?.value);
+}
+
+function skipped(name: string, source: string, detail: string): Loaded {
+  return { group: GROUP, name, source, status: 'skipped', detail };
+}

@@ -1,0 +1,95 @@
+import type { Progress, Tool as Offered } from '@modelcontextprotocol/client';
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import type { Action } from '../../core/guard';
+import { defineTool, type Tool, type Toolset } from '../../core/tool';
+import type { Session } from './client/session';
+import { fromBlocks, fromResource } from './content';
+import type { Server } from './server';
+
+export const READ_RESOURCE = 'read_resource';
+
+/** The name of a server, or of its tool or prompt, as rules, hooks and the model know it. */
+export function qualified(server: Server, member?: string): string {
+  const suffix = member === undefined ? '' : `__${member.replace(/[^\w-]/g, '_')}`;
+  return `mcp__${server.name}${suffix}`;
+}
+
+export function external(server: Server, tool: string, readOnly: boolean): Action[] {
+  return [{ kind: 'external', server: server.name, tool, readOnly }];
+}
+
+/** One line in the request, however many tools there are. */
+export function toolsetOf(server: Server, agent: Agent): Toolset {
+  return {
+    name: qualified(server),
+    summary: 'An MCP server.',
+    load: async (signal) => toolsOf(server, await server.ready({ agent, signal })),
+  };
+}
+
+export function toolsOf(server: Server, session: Session): Tool[] {
+  const tools: Tool[] = session.tools.map((offered) => remoteTool(server, offered));
+  if (session.client.getServerCapabilities()?.resources) tools.push(resourceTool(server));
+  // `a.b` and `a_b` come to one name, and both have to stay within reach.
+  const taken = new Set<string>();
+  return tools.map((tool) => {
+    let { name } = tool;
+    for (let count = 2; taken.has(name); count++) name = `${tool.name}_${count}`;
+    taken.add(name);
+    return { ...tool, name };
+  });
+}
+
+function remoteTool(server: Server, offered: Offered): Tool {
+  const readOnly = offered.annotations?.readOnlyHint === true;
+  // The server judges the rest. This much gets the schema to a model that has not looked it up.
+  const schema = z.record(z.string(), z.unknown()).superRefine((input, context) => {
+    for (const key of offered.inputSchema.required ?? []) {
+      if (!(key in input)) context.addIssue({ code: 'custom', path: [key], message: 'Required' });
+    }
+  });
+  return defineTool({
+    name: qualified(server, offered.name),
+    description: offered.description ?? offered.title ?? offered.name,
+    schema,
+    jsonSchema: offered.inputSchema,
+    readOnly: () => readOnly,
+    actions: () => external(server, offered.name, readOnly),
+    async run(input, context) {
+      const onprogress = ({ message, progress, total }: Progress): void => {
+        const text = `${message ?? [progress, total].filter(Boolean).join(' of ')}\n`;
+        context.agent.live.emit({ type: 'output', id: context.call.id, text });
+      };
+      const { content, structuredContent, isError } = await server.request(
+        context,
+        (client, options) =>
+          client.callTool({ name: offered.name, arguments: input }, { ...options, onprogress }),
+      );
+      const { text, media } = fromBlocks(content);
+      return { text: text || (JSON.stringify(structuredContent) ?? ''), media, isError };
+    },
+  });
+}
+
+function resourceTool(server: Server): Tool {
+  return defineTool({
+    name: qualified(server, READ_RESOURCE),
+    description: 'Reads a resource by its uri, or lists the resources if given none.',
+    schema: z.object({ uri: z.string().optional() }),
+    readOnly: () => true,
+    actions: () => external(server, READ_RESOURCE, true),
+    run: ({ uri }, context) =>
+      server.request(context, async (client, options) => {
+        if (uri) return fromResource(await client.readResource({ uri }, options));
+        const { resources } = await client.listResources(undefined, options);
+        // Many servers with resources do not know this request.
+        const templates = await client.listResourceTemplates(undefined, options).catch(() => null);
+        const lines = [...resources, ...(templates?.resourceTemplates ?? [])].map(
+          (entry) =>
+            `${'uri' in entry ? entry.uri : entry.uriTemplate}: ${entry.description ?? entry.name}`,
+        );
+        return { text: lines.join('\n') };
+      }),
+  });
+}
