@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import type { Agent } from '../core/agent';
 import type { Attachment, EventOf } from '../core/events';
 import type { Answer, FileEdit, Host, Proposal, Question, Review } from '../core/host';
+import type { Model } from '../core/model';
 import type { Workspace } from '../core/workspace';
 import type { Conversation } from '../harness';
 
@@ -86,6 +87,8 @@ export interface ModelChoice {
 }
 
 export interface Models {
+  /** Its requests fail, and say what to do, until a source is set up. */
+  readonly model: Model;
   /** `undefined` until a source is set up: the sidebar then shows its welcome screen. */
   readonly selected: { source: ModelSource; id: string } | undefined;
   readonly onDidChange: vscode.Event<void>;
