@@ -14,7 +14,7 @@ const OVERFLOW = /prompt is too long|context[ _-](size|length|window|limit)|inpu
 const WINDOW_SIZE = /(?:tokens > |"n_ctx":|context (?:length|size) (?:is |of (?:only )?|\())(\d+)/i;
 const SPENDING = /spend.limit|usage limits?|credit balance|insufficient.(quota|credits)|billing/i;
 const SIGNATURE = /signature|bound to a different conversation|thinking.* cannot be modified/i;
-const MEDIA = /image|document|\bpdf|media|vision|multimodal/i;
+const MEDIA = /image|multimodal|\b(documents?|pdf|media|vision)(?![a-z])/i;
 
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|bad port/;
 const UNTRUSTED = /CERT|SSL|TLS|UNABLE_TO_VERIFY/;

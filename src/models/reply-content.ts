@@ -56,10 +56,16 @@ function storedBlock(block: RawBlock, usedIds: Set<string>): ReplyBlock {
 function inputOf(block: RawBlock): Record<string, unknown> | undefined {
   const json = stringAt(block, 'partial_json').trim();
   try {
-    return callInput.parse(json ? JSON.parse(json) : (block.input ?? {}));
+    return callInput.parse(json ? JSON.parse(json, withSoundKeys) : (block.input ?? {}));
   } catch {
     return undefined;
   }
+}
+
+/** The API rejects lone surrogates. The log repairs those in values, but not those in keys. */
+function withSoundKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), item]));
 }
 
 /** Some servers give no id, or number the calls of every reply from zero. */

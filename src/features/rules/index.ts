@@ -3,7 +3,8 @@ import type { Feature, Run } from '../../core/feature';
 import type { Guard } from '../../core/guard';
 import { blockOf, heldContext } from './context';
 import { initCommand } from './init';
-import { RuleReader, type Rule, type Skipped, type Trigger } from './reader';
+import { inventoryOf } from './inventory';
+import { RuleReader, type Rule } from './reader';
 import { Rulebook } from './rulebook';
 
 const LONGEST_RULE = 40_000;
@@ -11,27 +12,8 @@ const LONGEST_RULE = 40_000;
 const PREAMBLE =
   'Follow these rules from the user and the project. Where two conflict, the later one wins.';
 
-export interface RulesReport {
-  /** Rules in nested folders are listed once their folder has been touched. */
-  rules: {
-    path: string;
-    trigger: Trigger;
-    importedBy?: string;
-    warning?: string;
-    /** What it takes up in the context when it is there. */
-    chars: number;
-    inContext: boolean;
-  }[];
-  skipped: Skipped[];
-}
-
-export interface Rules extends Feature {
-  /** What was found where, and what was left out and why. It asks the user nothing. */
-  report(): Promise<RulesReport>;
-}
-
 /** Goes after compaction in the list of features, so that it can replace at once what was cut. */
-export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Rules {
+export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Feature {
   const { workspace } = agent;
   const objections = new Map<string, string | undefined>();
   let current: Rulebook | undefined;
@@ -91,15 +73,11 @@ export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Rules {
     // The files are read anew for each turn, so an edit to one counts from the next message.
     afterRun: () => void (isStale = true),
 
-    async report() {
-      const book = current ?? (await openBook());
+    async inventory() {
+      const book = current && !isStale ? current : await openBook();
       const context = heldContext(agent);
-      const describe = (rule: Rule): RulesReport['rules'][number] => {
-        const { path, trigger, importedBy, warning } = rule;
-        const chars = blockOf(rule, workspace.root).whole.length;
-        return { path, trigger, importedBy, warning, chars, inContext: context.holds(rule) };
-      };
-      return { rules: book.all.map(describe), skipped: book.skipped };
+      for (const file of context.touched) await book.rulesFor(file);
+      return inventoryOf(book, context, workspace.root);
     },
   };
 }

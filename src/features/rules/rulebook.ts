@@ -52,12 +52,14 @@ export class Rulebook {
 
   /** What comes on top of `standing` for work on `file`. */
   async rulesFor(file: string): Promise<Rule[]> {
-    const rules = this.byFile.get(file) ?? (await this.select(realPath(file)));
+    const rules = this.byFile.get(file) ?? (await this.select(file).catch(() => []));
     this.byFile.set(file, rules);
     return rules;
   }
 
-  private async select(file: string): Promise<Rule[]> {
+  /** Throws for what cannot be a path, as an attachment's label may be. */
+  private async select(touched: string): Promise<Rule[]> {
+    const file = realPath(touched);
     const root = this.workspace.roots.findLast((each) => isInside(each, file));
     if (!root) return [];
     const candidates = this.outer.filter((rule) => rule.trigger.when === 'touched');
