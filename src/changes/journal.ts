@@ -61,6 +61,11 @@ export class Journal {
     return [...this.entries.keys()];
   }
 
+  /** The point that a restore takes to come back to this moment. */
+  get next(): number {
+    return (this.log.events.at(-1)?.seq ?? 0) + 1;
+  }
+
   has(path: string): boolean {
     return this.entries.has(path);
   }

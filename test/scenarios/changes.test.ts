@@ -34,6 +34,11 @@ test('tools, commands and a subagent share one list, and the model learns of a r
   expect(model.requests.at(-1)?.lastText).toMatch(
     /rejected[^]*\+tool\n\+command[^]*Deleting b\.txt/,
   );
+
+  const [point] = chat.cards().find(({ title }) => title === 'Rejected 2 files')!.actions![0].args!;
+  await chat.changes.checkpoints.restore(Number(point), { files: true, conversation: false });
+  expect([project.read('a.txt'), project.exists('b.txt')]).toEqual(['tool\ncommand\n', false]);
+  expect(chat.agent.pinned.get('changes')?.detail).toBe('2 files, +2 −2');
 });
 
 test('a conversation is rewound with its files, brought back, and forked', async () => {

@@ -6,7 +6,7 @@ import type { Tracker } from '../tracker';
 import type { ChangedFile, ChangeSet, ReviewTarget } from '../types';
 import type { Item } from './entries';
 import { ReviewList } from './list';
-import { consentToReject, rejectionText, type Choice } from './rejection';
+import { consentToReject, rejectionCard, rejectionText, type Choice } from './rejection';
 
 /** A created file may stand where a deleted folder was. */
 const UNDO_ORDER = ['created', 'renamed', 'edited', 'deleted'];
@@ -83,6 +83,7 @@ export class ReviewedChanges implements ChangeSet {
       const choices = this.choose(target).filter(({ item }) =>
         [item.old, item.now].every(({ path }) => allowed.has(path)),
       );
+      const point = this.tracker.journal.next;
       for (const choice of choices.sort((a, b) => rank(a) - rank(b))) {
         try {
           await this.undo(choice.item, choice.hunk);
@@ -92,6 +93,10 @@ export class ReviewedChanges implements ChangeSet {
         }
       }
       if (rejected.length > 0) this.tracker.tell(rejectionText(this.tracker, rejected));
+      // A hunk is small, and in view. More than that can go by one wrong click.
+      if (rejected.length > 0 && !target?.hunk) {
+        this.tracker.agent.show(rejectionCard(this.tracker, rejected, point));
+      }
       await this.update(paths);
       if (faults.length > 0) throw new Error(`Not rejected: ${faults.join('\n')}`);
     });

@@ -1,3 +1,5 @@
+import type { Card } from '../../core/cards';
+import { countFiles } from '../checkpoints/wording';
 import { patchText, type Hunk } from '../hunks';
 import type { Tracker } from '../tracker';
 import type { Item } from './entries';
@@ -52,4 +54,14 @@ export function rejectionText(tracker: Tracker, rejected: Choice[]): string {
     ...parts,
     ...(more > 0 ? [`And those of ${more} more files.`] : []),
   ].join('\n');
+}
+
+export function rejectionCard(tracker: Tracker, rejected: Choice[], point: number): Card {
+  const only = rejected.length === 1 ? rejected[0]?.item.now.path : undefined;
+  return {
+    id: `reject-${point}`,
+    title: `Rejected ${only ? tracker.nameOf(only) : countFiles(rejected.length)}`,
+    icon: 'discard',
+    actions: [{ label: 'Undo reject', action: 'changes.undoReject', args: [String(point)] }],
+  };
 }
