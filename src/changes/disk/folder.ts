@@ -6,7 +6,7 @@ import type { Version } from '../copies';
 import { entryAt } from '../files';
 import { pause } from '../spans';
 import { LARGE_FOLDER, MAX_FILE_BYTES, MAX_NEW_BYTES, MAX_NEW_FILES } from './limits';
-import { copyBorrowed, seedFromRepository } from './seed';
+import { copyBorrowed, seedFromRepository, type Seed } from './seed';
 import { Shadow } from './shadow';
 import { copyIndex } from './store';
 
@@ -26,6 +26,7 @@ export class Folder {
   private unlisted: string[] = [];
   private listedBefore = false;
   private borrows = false;
+  private uncopied?: Seed;
   /** Settles when no blob depends on the user's repository any more, or none ever will be copied. */
   copied: Promise<void> = Promise.resolve();
 
@@ -43,14 +44,7 @@ export class Folder {
     this.versions = seed.versions;
     this.unlisted = seed.unusable;
     this.borrows = true;
-    if (seed.bytes > MAX_NEW_BYTES) return;
-    this.copied = copyBorrowed(this.shadow, seed)
-      .then(() => {
-        this.borrows = false;
-        return this.share();
-      })
-      // Borrowing still works, and the next conversation tries again.
-      .catch(() => undefined);
+    if (seed.bytes <= MAX_NEW_BYTES) this.uncopied = seed;
   }
 
   async readIndex(): Promise<void> {
@@ -79,6 +73,7 @@ export class Folder {
   async list(): Promise<Listing> {
     const differing = await this.shadow.differing(this.large || !this.listedBefore);
     this.listedBefore = true;
+    this.startCopying();
     const names = new Set([...differing, ...this.unlisted]);
     const fresh: string[] = [];
     const listing: Listing = { files: [], bytes: 0, skipped: [], overflowed: false };
@@ -104,6 +99,19 @@ export class Folder {
     await this.readIndex();
     this.unlisted = [];
     await this.share();
+  }
+
+  /** Only after the first scan, which a command may be waiting for. */
+  private startCopying(): void {
+    if (!this.uncopied) return;
+    this.copied = copyBorrowed(this.shadow, this.uncopied)
+      .then(() => {
+        this.borrows = false;
+        return this.share();
+      })
+      // Borrowing still works, and the next conversation tries again.
+      .catch(() => undefined);
+    this.uncopied = undefined;
   }
 
   private async share(): Promise<void> {

@@ -35,6 +35,8 @@ export class Watcher {
   private running = 0;
   private begun = 0;
   private freshAt = 0;
+  private editsExpected = 0;
+  private scanAhead?: Promise<void>;
   private waitingScan?: Promise<void>;
   private readonly scans = new Queue();
   private readonly marker: string;
@@ -58,9 +60,15 @@ export class Watcher {
     return (this.prepared ??= this.scan());
   }
 
+  /** Makes the scan that a command needs while the model is still writing the command. */
+  expectCommand(): void {
+    if (this.disk.large && this.running === 0) this.scanAhead = this.scan();
+  }
+
   /** Call the result when the command has ended. `mayPrune`: it could drop borrowed objects. */
   async begin(mayPrune: boolean): Promise<() => void> {
     await this.prepare();
+    await this.scanAhead;
     if (mayPrune) await this.disk.copied();
     const unprepared = this.disk.large && Date.now() - this.freshAt < FRESH_MS;
     if (!unprepared && this.running === 0) {
@@ -89,6 +97,7 @@ export class Watcher {
   /** The user has been at work, so the next command gets a scan first. */
   expectEdits(): void {
     this.freshAt = 0;
+    this.editsExpected++;
   }
 
   /** Runs `work` while no scan does. Throws if git cannot be used. */
@@ -187,7 +196,8 @@ export class Watcher {
   }
 
   private async compare(disk: Disk): Promise<void> {
-    const [begun, idle] = [this.begun, this.running === 0];
+    const { begun, editsExpected } = this;
+    const idle = this.running === 0;
     const listings = await disk.list();
     await this.files.run(async () => {
       const { period } = this;
@@ -196,7 +206,7 @@ export class Watcher {
       if (idle && begun === this.begun) this.period = undefined;
       this.leaveMarker();
     });
-    this.freshAt = Date.now();
+    if (editsExpected === this.editsExpected) this.freshAt = Date.now();
   }
 
   private async record(sightings: Sighting[], period: Period): Promise<void> {

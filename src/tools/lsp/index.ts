@@ -54,8 +54,9 @@ export function lspTool({ agent, guard, writer }: Parts): Tool<LspInput> {
       const { edits, ...finding } = await inquire(input, context);
       if (!edits) return finding;
       const { result, written } = await writer.apply(edits, context);
-      if (written.length === 0 || !finding.text) return result;
-      return { ...result, text: `${result.text}\n${finding.text}` };
+      if (written.length === 0) return result;
+      const text = [result.text, finding.text].filter(Boolean).join('\n');
+      return { ...result, text, summary: finding.summary };
     },
   });
 }

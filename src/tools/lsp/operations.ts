@@ -50,7 +50,7 @@ export const operations: Record<LspInput['operation'], Operation> = {
     if (!definitions.every(inquiry.mayShow)) return hidden('It is defined in');
     const text =
       (await inquiry.languages.hover(place)) || 'The language server knows nothing of it.';
-    return { text: [text, ...inquiry.doubts()].join('\n') };
+    return { text: [text, ...inquiry.doubts()].join('\n'), summary: 'hover' };
   },
 
   async symbols(inquiry, { file_path, symbol }) {
@@ -80,14 +80,14 @@ export const operations: Record<LspInput['operation'], Operation> = {
     await inquiry.steady(() => languages.references(place));
     const edits = await languages.rename(place, input.new_name);
     if (edits.length === 0) throw new Error('The language server cannot rename this. Use Edit.');
-    return change(inquiry, edits, inquiry.doubts(edits));
+    return change(inquiry, edits, `renamed to ${input.new_name}`, inquiry.doubts(edits));
   },
 
   async actions(inquiry, input) {
     const [place, length] = await selection(inquiry, input);
     const actions = await inquiry.languages.codeActions(place, length, inquiry.signal);
     const chosen = actions.find(({ title }) => title === input.apply);
-    if (chosen) return change(inquiry, await chosen.edits(), []);
+    if (chosen) return change(inquiry, await chosen.edits(), chosen.title, []);
     const titles = [...new Set(actions.map(({ title }) => `- ${title}`))];
     const lead = input.apply ? `There is no action "${input.apply}" here. ` : '';
     const text =
@@ -138,9 +138,9 @@ async function listing(
   return { text: [...rows, ...doubts].join('\n'), summary: count(shown.length, noun) };
 }
 
-function change(inquiry: Inquiry, edits: FileEdit[], doubts: string[]): Finding {
+function change(inquiry: Inquiry, edits: FileEdit[], summary: string, doubts: string[]): Finding {
   if (!edits.every(inquiry.mayShow)) return hidden('Nothing was changed: the edit reaches');
-  return { edits, text: doubts.join('\n') };
+  return { edits, summary, text: doubts.join('\n') };
 }
 
 function hidden(lead: string): Finding {
