@@ -25,6 +25,10 @@ export function createChanges({ agent, guard }: { agent: Agent; guard: Guard }):
     else agent.pin(changesCard(files, (path) => tracker.nameOf(path)));
   });
 
+  agent.live.on((event) => {
+    if (event.type === 'calling' && event.tool === 'Bash') watcher.expectCommand();
+  });
+
   const feature: Feature = {
     ...childFeature,
     actions: {
@@ -38,6 +42,7 @@ export function createChanges({ agent, guard }: { agent: Agent; guard: Guard }):
       if (source !== 'user') return;
       if (tracker.journal.paths.length > 0 || watcher.started) await set.refresh();
       else set.updateSoon([]);
+      await set.handEdits.tell();
       watcher.expectEdits();
     },
     // The first checkpoint is taken while the model answers.

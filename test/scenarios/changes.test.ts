@@ -41,6 +41,21 @@ test('tools, commands and a subagent share one list, and the model learns of a r
   expect(chat.agent.pinned.get('changes')?.detail).toBe('2 files, +2 −2');
 });
 
+test('the model learns of a change that the user took back by hand', async () => {
+  const project = createProject({ 'a.txt': 'a\n' });
+  const model = await fakeModel([bash('echo agent >> a.txt'), 'Done.', 'Noted.', 'Yes.']);
+  const chat = await openChat(project, model, BYPASS);
+  await chat.send('Add a line');
+  project.write({ 'a.txt': 'a\n' });
+  chat.changes.set.typed(project.path('a.txt'));
+
+  await chat.send('And now?');
+  expect(chat.changes.set.files).toEqual([]);
+  expect(model.requests.at(-1)?.lastText).toMatch(/user edited a\.txt[^]*-agent/);
+  await chat.send('Still there?');
+  expect(model.requests.at(-1)?.lastText).not.toContain('a.txt');
+});
+
 test('a conversation is rewound with its files, brought back, and forked', async () => {
   const project = createProject({ 'a.txt': 'a\n' });
   const model = await fakeModel([bash('echo 1 >> a.txt'), 'One.', bash('echo 2 >> a.txt'), 'Two.']);

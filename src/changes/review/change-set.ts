@@ -5,6 +5,7 @@ import { applyHunks, patchText, type Hunk } from '../hunks';
 import type { Tracker } from '../tracker';
 import type { ChangedFile, ChangeSet, ReviewTarget } from '../types';
 import type { Item } from './entries';
+import { HandEdits } from './hand-edits';
 import { ReviewList } from './list';
 import { consentToReject, rejectionCard, rejectionText, type Choice } from './rejection';
 
@@ -13,12 +14,14 @@ const UNDO_ORDER = ['created', 'renamed', 'edited', 'deleted'];
 
 export class ReviewedChanges implements ChangeSet {
   readonly changed: Emitter<void>;
+  readonly handEdits: HandEdits;
   private readonly list: ReviewList;
   private readonly stale = new Set<string>();
   private closed = false;
 
   constructor(private readonly tracker: Tracker) {
     this.list = new ReviewList(tracker);
+    this.handEdits = new HandEdits(tracker);
     this.changed = this.list.changed;
     tracker.journal.moved.on((paths) => this.updateSoon(paths));
   }
@@ -42,6 +45,7 @@ export class ReviewedChanges implements ChangeSet {
 
   typed(path: string): void {
     this.tracker.watcher.typed(path).catch((error: unknown) => this.warn(error));
+    if (this.list.items.some(({ now }) => now.path === path)) this.handEdits.note(path);
     if (this.tracker.journal.has(path)) this.updateSoon([path]);
   }
 

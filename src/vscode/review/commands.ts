@@ -73,6 +73,9 @@ export function registerCommands(reviews: Reviews, changes: Review): vscode.Disp
       return showDiff(file, { selection: new vscode.Range(line, 0, line, 0) });
     }),
     'review.openAll': onReview(showAllDiffs),
+    // For the title bar, where a button without an icon would spell out its keys.
+    'review.title.acceptFile': accept,
+    'review.title.rejectFile': reject,
     'proposal.accept': accept,
     'proposal.reject': reject,
     'proposal.rejectWithReason': onFile(rejectWithReason),

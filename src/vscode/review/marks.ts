@@ -4,10 +4,16 @@ import { diffTabOf, isMultiDiffOf } from './diff-editors';
 import { rangeOf, sameUri, type Reviewed, type ReviewFile, type Reviews } from './review';
 
 const HOVER_LINES = 40;
+// A CodeLens drops a plain space after an icon.
 const HUNK_COMMANDS = [
-  { title: '$(check) Accept', command: 'bridle.review.acceptHunk' },
-  { title: '$(discard) Reject', command: 'bridle.review.rejectHunk' },
-  { title: '$(comment) Comment', command: 'bridle.review.comment' },
+  { title: '$(check)\u00A0Accept', command: 'bridle.review.acceptHunk' },
+  { title: '$(discard)\u00A0Reject', command: 'bridle.review.rejectHunk' },
+  { title: '$(comment)\u00A0Comment', command: 'bridle.review.comment' },
+];
+/** In the hover, since a multi-file diff takes no buttons for a file. */
+const FILE_COMMANDS = [
+  { title: 'Accept file', command: 'bridle.review.acceptFile' },
+  { title: 'Reject file', command: 'bridle.review.rejectFile' },
 ];
 
 /** Marks each hunk where its file is shown: colour, CodeLens, and a hover with the same buttons. */
@@ -60,7 +66,8 @@ export function markHunks(reviews: Reviews): vscode.Disposable {
         hint,
         (isDiff && !hasLenses ? marks : []).map(({ range }, index) => {
           const { end } = document.lineAt(range.start.line).range;
-          const contentText = `${index + 1} of ${marks.length} · hover to accept or reject`;
+          const place = marks.length > 1 ? `${index + 1} of ${marks.length} · ` : '';
+          const contentText = `${place}hover to accept or reject`;
           return { range: new vscode.Range(end, end), renderOptions: { after: { contentText } } };
         }),
       );
@@ -124,11 +131,10 @@ export function isInDiff(editor: vscode.TextEditor, { review, file }: Reviewed):
 
 function buttons(file: ReviewFile, hunk: Hunk): vscode.MarkdownString {
   const args = encodeURIComponent(JSON.stringify([file.uri.toString(), hunk.id]));
-  const links = HUNK_COMMANDS.map(
-    ({ title, command }) => `[${title}](<command:${command}?${args}>)`,
-  );
+  const commands = [...HUNK_COMMANDS, ...(file.hunks.length > 1 ? FILE_COMMANDS : [])];
+  const links = commands.map(({ title, command }) => `[${title}](<command:${command}?${args}>)`);
   const markdown = new vscode.MarkdownString(links.join(' &emsp; '), true);
-  markdown.isTrusted = { enabledCommands: HUNK_COMMANDS.map(({ command }) => command) };
+  markdown.isTrusted = { enabledCommands: commands.map(({ command }) => command) };
   return markdown;
 }
 

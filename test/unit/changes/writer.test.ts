@@ -74,3 +74,19 @@ test('a write that fails leaves nothing to review', async () => {
   expect(await rig.write('a.txt', 'b\n')).toMatchObject({ isError: true, text: /disk is full/ });
   expect(await rig.listed()).toEqual([]);
 });
+
+test('a denied file is not written, and a command’s change of it shows no lines', async () => {
+  const policy = { permissions: { deny: ['Read(./secret.txt)', 'Edit(./secret.txt)'] } };
+  const project = createProject({
+    'secret.txt': 'hunter2\n',
+    '.bridle/policy.json': JSON.stringify(policy),
+  });
+  const rig = await openChanges(project);
+  expect((await rig.write('secret.txt', 'x\n')).denied).toBe(true);
+  await rig.command(() => fs.appendFileSync(project.path('secret.txt'), 'swordfish\n'));
+  expect(await rig.listed()).toEqual(['edited secret.txt +0 -0']);
+  const shown = JSON.stringify(rig.agent.pinned.get('changes'));
+  await rig.set.reject();
+  expect(shown + rig.told()).not.toMatch(/hunter2|swordfish/);
+  expect(project.read('secret.txt')).toBe('hunter2\n');
+});
