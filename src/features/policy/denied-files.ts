@@ -1,5 +1,6 @@
 import { readdirSync, statSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { isInside } from '../../system/paths';
 import { lifts } from './defaults';
 import { matches, type Subject } from './matching';
 import { extentOf } from './path-rules';
@@ -19,27 +20,32 @@ interface Listing {
   files: string[];
 }
 
-/** The files that one state of the settings denies for reading. */
+/** The files that one state of the settings denies for reading, or for editing. */
 export class DeniedFiles {
   private readonly rules: Rule[];
   private readonly listings = new Map<string, Listing>();
 
   constructor(
     readonly settings: Settings,
-    private readonly territory: Territory,
+    readonly territory: Territory,
+    private readonly kind: 'read' | 'edit' = 'read',
   ) {
     // A bare `Read` switches that tool off; it does not make every file a secret.
     this.rules = [...settings.rules, ...settings.defaults].filter(
-      ({ tool, outcome, specifier }) => tool === 'Read' && outcome === 'deny' && specifier,
+      ({ tool, outcome, specifier }) => tool === this.tool && outcome === 'deny' && specifier,
     );
+  }
+
+  private get tool(): string {
+    return this.kind === 'read' ? 'Read' : 'Edit';
   }
 
   /** Whether a rule denies this very path. Links are the caller's to follow. */
   has(file: string): boolean {
     const { settings, territory } = this;
-    const effect = { kind: 'read', path: file } as const;
+    const effect = { kind: this.kind, path: file };
     const subject: Subject = {
-      tool: 'Read',
+      tool: this.tool,
       effect,
       paths: [file],
       bases: territory.basesFor(file),
@@ -58,7 +64,7 @@ export class DeniedFiles {
   find(): { files: string[]; folders: string[] } {
     const bases = this.territory.basesFor(this.territory.root);
     const starts = this.rules.flatMap((rule) => extentOf(rule, bases));
-    const queue = new Set([...starts, ...this.territory.writable]);
+    const queue = new Set(starts.length > 0 ? [...starts, ...this.territory.writable] : []);
     const files = new Set<string>();
     const folders: string[] = [];
     for (const entry of queue) {
@@ -71,6 +77,12 @@ export class DeniedFiles {
       for (const folder of listing.folders) if (queue.size < MOST_FOLDERS) queue.add(folder);
     }
     return { files: [...files].map(targetOf), folders: folders.map(targetOf) };
+  }
+
+  /** The same, with a denied folder in place of all that it holds. */
+  outermost(): string[] {
+    const { files, folders } = this.find();
+    return [...folders, ...files.filter((file) => !folders.some((each) => isInside(each, file)))];
   }
 
   private list(folder: string, { mtimeMs }: Stats): Listing {

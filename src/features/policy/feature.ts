@@ -3,6 +3,7 @@ import type { Agent } from '../../core/agent';
 import type { Feature, Loaded } from '../../core/feature';
 import { announcePlanning, PLAN_TOOL, planReminder, planTool } from './plan';
 import { cite, type Malformed } from './rules';
+import { withSandboxNote } from './sandbox';
 import { isOff, type Settings } from './settings';
 import type { Shared, Warden } from './warden';
 
@@ -38,9 +39,16 @@ export function policyFeature(agent: Agent, shared: Shared, warden: Warden): Fea
     },
     carryOver: () => planReminder(agent, warden.mode),
     beforeTool: (context) => warden.decider.onCall(context),
-    afterTool: (result, context) => warden.decider.onResult(result, context),
+    afterTool(result, context) {
+      warden.decider.onResult(result, context);
+      if (store.latest().sandbox === 'off') return result;
+      const actions = context.call.tool.actions?.(context.call.input, context) ?? [];
+      const wasInside = actions.some((each) => each.kind === 'command' && !each.unsandboxed);
+      return wasInside ? withSandboxNote(result) : result;
+    },
+    close: () => (agent.child ? undefined : shared.sandbox.close()),
     afterRun: () => void (warden.turnRules = []),
-    inventory: () => inventory(store.latest(), window.project),
+    inventory: () => inventory(store.latest(), agent),
   };
 }
 
@@ -50,7 +58,11 @@ function complaint(rule: Malformed, project: string): string {
   return `The ${rule.outcome} rule ${cite(rule, project)} ${fate}. ${rule.problem}`;
 }
 
-function inventory({ layers, rules, withheld, malformed }: Settings, project: string): Loaded[] {
+async function inventory(
+  settings: Settings,
+  { host, workspace: { project } }: Agent,
+): Promise<Loaded[]> {
+  const { layers, rules, withheld, malformed } = settings;
   const group = 'Policy';
   const files = layers.map(({ file, owner }): Loaded => {
     const [holding, waiting] = [rules, withheld].map(
@@ -75,5 +87,12 @@ function inventory({ layers, rules, withheld, malformed }: Settings, project: st
     status: 'warning',
     detail: complaint(rule, project),
   }));
-  return [...files, ...faults];
+  const isOn = settings.sandbox !== 'off';
+  const problem = isOn && (await (await import('./sandbox/launch')).sandboxProblem(host));
+  const detail = problem ? `on, but no command can run. ${problem}` : isOn ? 'on' : 'off';
+  return [
+    ...files,
+    ...faults,
+    { group, name: 'Sandbox', status: problem ? 'warning' : 'ok', detail },
+  ];
 }

@@ -43,6 +43,8 @@ export interface SettingSource {
 export interface Policy {
   workspace: Workspace;
   limits(): Limits;
+  /** Whether commands run in the sandbox. */
+  sandboxed(): boolean;
   /** A top-level key in each settings file that has it, strongest first, trusted or not. */
   sources(key: string): SettingSource[];
   attach(agent: Agent, options?: AttachOptions): AttachedPolicy;
@@ -60,13 +62,14 @@ export async function loadPolicy(options: PolicyOptions): Promise<Policy> {
     store,
     approvals: new Approvals(window),
     rateLimits: new RateLimits(window.project),
-    sandbox: new Sandbox(),
+    sandbox: new Sandbox(host),
     readable: new Set([window.dataFolder]),
   };
 
   return Promise.resolve({
     workspace,
     limits: () => store.latest().limits,
+    sandboxed: () => store.latest().sandbox !== 'off',
     sources: (key) =>
       store.latest().layers.flatMap((layer) => {
         const { file, source, owner, trusted } = layer;

@@ -110,7 +110,10 @@ export class Warden implements Guard {
     const settings = this.shared.store.reload();
     const prepared = { ...launch, env: { ...launch.env, ...settings.env } };
     if (settings.sandbox === 'off' || options.unsandboxed) return prepared;
-    return Promise.reject(new Error('The sandbox is on, but cannot start, so nothing was run.'));
+    const unreadable = this.deniedFiles(settings);
+    const unwritable = new DeniedFiles(settings, unreadable.territory, 'edit');
+    const { writable = [] } = options;
+    return this.shared.sandbox.wrap(prepared, { unreadable, unwritable, writable });
   }
 
   allowReads(folder: string): void {
@@ -147,8 +150,7 @@ export class Warden implements Guard {
     });
   }
 
-  private deniedFiles(): DeniedFiles {
-    const settings = this.shared.store.latest();
+  private deniedFiles(settings = this.shared.store.latest()): DeniedFiles {
     if (this.denied?.settings !== settings)
       this.denied = new DeniedFiles(settings, this.territory(settings));
     return this.denied;

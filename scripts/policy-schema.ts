@@ -1,0 +1,20 @@
+import * as z from 'zod';
+import { hooksSchema } from '../src/features/hooks';
+import { policyFile } from '../src/features/policy/schema';
+import { verifySchema } from '../src/features/verify/settings';
+
+/** The policy's own keys, with those that other features check. */
+const wholeFile = policyFile.extend({
+  hooks: hooksSchema
+    .optional()
+    .describe('Commands that run at fixed points, such as after an edit.'),
+  verify: verifySchema.optional().describe('The checks that run before work is called done.'),
+});
+
+/** What gives `.bridle/policy.json` completion in the editor. The build writes it to dist. */
+export const policyJsonSchema = {
+  title: 'Bridle policy',
+  allowComments: true,
+  allowTrailingCommas: true,
+  ...z.toJSONSchema(wholeFile, { io: 'input', target: 'draft-7' }),
+};

@@ -1,5 +1,0 @@
-import { tmpdir } from 'node:os';
-
-export class Sandbox {
-  readonly tempFolder = tmpdir();
-}

@@ -1,0 +1,26 @@
+// Runs one shell command in the sandbox, and is started by Node as it stands. It is a process of
+// its own because sandbox-runtime keeps one configuration per process, takes over its signals, and
+// leaves placeholder files in its working folder.
+import { spawn } from 'node:child_process';
+import { SandboxManager } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js';
+
+const NOT_STARTED = 126;
+const [command, cwd] = process.argv.slice(2);
+const config = JSON.parse(process.env.BRIDLE_SANDBOX);
+delete process.env.BRIDLE_SANDBOX;
+delete process.env.ELECTRON_RUN_AS_NODE;
+
+function fail(error) {
+  console.error(`The sandbox did not start: ${error.message}`);
+  process.exit(NOT_STARTED);
+}
+
+try {
+  await SandboxManager.initialize(config);
+  const wrapped = await SandboxManager.wrapWithSandbox(command);
+  spawn(wrapped, { shell: true, cwd, stdio: 'inherit' })
+    .on('error', fail)
+    .on('exit', (code) => process.exit(code ?? 1));
+} catch (error) {
+  fail(error);
+}
