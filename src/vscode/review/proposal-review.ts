@@ -56,6 +56,12 @@ export class ProposalReview implements Review {
     });
   }
 
+  /** The chat shows the whole proposal, with the hunks that were accepted in the diff editor. */
+  dropHunk(path: string, hunk: string): Promise<void> {
+    this.baselines.set(path, this.edits.find((edit) => edit.path === path)?.before);
+    return this.reject({ path, hunk });
+  }
+
   comment(target: ReviewTarget, text: string): Promise<void> {
     const { agent } = this.first;
     const hunks = this.files.find((file) => file.path === target.path)?.hunks ?? [];
