@@ -1,7 +1,6 @@
-import { readdir, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { bridleHome } from '../../core/workspace';
+import { claudeHome, filesEndingIn, namesIn } from '../../system/folders';
 
 /** Whose conventions a file follows. An `instructions` file has no header. */
 export type Dialect = 'instructions' | 'claude' | 'cursor' | 'copilot';
@@ -13,8 +12,6 @@ export interface RuleFile {
   overriddenBy?: string;
 }
 
-const DEEPEST_FOLDER = 5;
-
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: '/Library/Application Support/ClaudeCode',
   win32: 'C:\\Program Files\\ClaudeCode',
@@ -22,7 +19,7 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 
 /** The administrator's and the user's files, which hold for every project. */
 export async function personalRuleFiles(): Promise<RuleFile[]> {
-  const claude = process.env.CLAUDE_CONFIG_DIR || path.join(homedir(), '.claude');
+  const claude = claudeHome();
   const found = await Promise.all([
     filesNamed(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'CLAUDE.md'),
     filesNamed(claude, 'CLAUDE.md'),
@@ -59,12 +56,6 @@ export async function ruleFilesIn(folder: string): Promise<RuleFile[]> {
   ];
 }
 
-/** From the top of the file system down to `folder`. */
-export function foldersDownTo(folder: string): string[] {
-  const parent = path.dirname(folder);
-  return parent === folder ? [folder] : [...foldersDownTo(parent), folder];
-}
-
 async function filesNamed(folder: string, name: string): Promise<RuleFile[]> {
   return pick(folder, await namesIn(folder), name);
 }
@@ -77,23 +68,6 @@ function pick(folder: string, names: string[], wanted: string): RuleFile[] {
   return name ? [{ path: path.join(folder, name), dialect: 'instructions' }] : [];
 }
 
-/** Follows links, since teams share rules that way; the depth limit ends a circle of them. */
-async function filesBelow(
-  folder: string,
-  suffix: string,
-  dialect: Dialect,
-  depth = 0,
-): Promise<RuleFile[]> {
-  const found = (await namesIn(folder)).sort().map(async (name) => {
-    const file = path.join(folder, name);
-    if (name.toLowerCase().endsWith(suffix)) return [{ path: file, dialect }];
-    const isFolder = (await stat(file).catch(() => undefined))?.isDirectory();
-    return isFolder && depth < DEEPEST_FOLDER ? filesBelow(file, suffix, dialect, depth + 1) : [];
-  });
-  return (await Promise.all(found)).flat();
-}
-
-/** Most of these folders do not exist, and some above the project may not be listed. */
-function namesIn(folder: string): Promise<string[]> {
-  return readdir(folder).catch(() => []);
+async function filesBelow(folder: string, suffix: string, dialect: Dialect): Promise<RuleFile[]> {
+  return (await filesEndingIn(folder, suffix)).map((file) => ({ path: file, dialect }));
 }

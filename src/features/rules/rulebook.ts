@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Workspace } from '../../core/workspace';
+import { foldersDownTo } from '../../system/folders';
 import { globMatcher } from '../../system/globs';
 import { isInside, realPath, withSlashes } from '../../system/paths';
-import { foldersDownTo, personalRuleFiles, ruleFilesIn } from './places';
+import { personalRuleFiles, ruleFilesIn } from './places';
 import type { Rule, RuleReader, Skipped } from './reader';
 
 /** A workspace's rules as they are on disk at one time. Nested folders are read on demand. */
