@@ -17,12 +17,12 @@ const OLDEST_API_VERSION = '2023-06-01';
 export async function streamMessage(
   connection: Connection,
   body: RequestBody,
-  { signal, onDelta }: StreamOptions,
+  { signal, ...listeners }: StreamOptions,
 ): Promise<RawReply> {
   try {
     const options = { body, stream: true, signal };
     const events = await clientFor(connection).post<Stream<unknown>>('/v1/messages', options);
-    return await readReply(events, onDelta);
+    return await readReply(events, listeners);
   } catch (error) {
     throw modelErrorOf(error, connection, body);
   }

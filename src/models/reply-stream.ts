@@ -42,7 +42,7 @@ const EVENT_TYPES = new Set<string>(streamEvent.options.map((event) => event.sha
  */
 export async function readReply(
   events: AsyncIterable<unknown>,
-  onDelta: StreamOptions['onDelta'],
+  { onDelta, onCall }: Omit<StreamOptions, 'signal'>,
 ): Promise<RawReply> {
   const reply: RawReply = { blocks: [], usage: { ...NO_USAGE } };
   const open = new Map<number, RawBlock>();
@@ -60,6 +60,7 @@ export async function readReply(
     } else if (event.type === 'content_block_start') {
       open.set(event.index, event.content_block);
       reply.blocks.push(event.content_block);
+      if (event.content_block.type === 'tool_use') onCall?.(String(event.content_block.name));
     } else if (event.type === 'content_block_delta') {
       addDelta(open.get(event.index), event.delta, onDelta);
     } else if (event.type === 'message_delta') {
