@@ -1,4 +1,6 @@
 const MODEL_CREDENTIALS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/i;
+/** Set in the editor's extension host. It would turn any Electron program into Node. */
+const EDITOR_SWITCH = 'ELECTRON_RUN_AS_NODE';
 
 const NEVER_WAIT = {
   PAGER: 'cat',
@@ -12,6 +14,8 @@ const NEVER_WAIT = {
 
 /** The environment of every child process: no model credentials, no pager, editor or prompt. */
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !MODEL_CREDENTIALS.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !MODEL_CREDENTIALS.test(name) && name !== EDITOR_SWITCH,
+  );
   return { ...Object.fromEntries(inherited), ...NEVER_WAIT, ...extra };
 }

@@ -6,16 +6,17 @@ import { textOf } from '../../core/messages';
 import { displayPath, isInside, resolvePath } from '../../system/paths';
 import type { Rule } from './reader';
 
-const fileInput = z.object({ file_path: z.string() });
+const pathInput = z.object({ file_path: z.string(), path: z.string() }).partial();
 
 /** What the model still sees. Nothing else records it, so compaction and rewinds need no care. */
 export interface HeldContext {
   holds(rule: Rule): boolean;
-  /** The files of the calls and mentions that are still in the history. */
+  /** The files and folders of the calls and mentions that are still in the history. */
   touched: Set<string>;
 }
 
-export function heldContext(agent: Agent): HeldContext {
+/** `root` is the folder from which rules are named. */
+export function heldContext(agent: Agent, root: string): HeldContext {
   const { log, inbox, workspace } = agent;
   const entries = entriesOf(log.active);
   const inputs = entries.filter((entry) => entry.kind === 'input');
@@ -30,14 +31,15 @@ export function heldContext(agent: Agent): HeldContext {
   const inputSeqs = new Set(inputs.map((entry) => entry.seq));
   const called = eventsOf(log.active, 'call')
     .filter((call) => callIds.has(call.callId))
-    .flatMap((call) => fileInput.safeParse(call.input).data?.file_path ?? []);
+    .map((call) => pathInput.safeParse(call.input).data)
+    .flatMap((input) => input?.file_path ?? input?.path ?? []);
   const mentioned = eventsOf(log.active, 'input')
     .filter((input) => inputSeqs.has(input.seq))
     .flatMap((input) => input.attachments ?? [])
     .map(({ label }) => label.replace(/:[\d-]+$/, ''));
   return {
     holds(rule) {
-      const { opening, whole } = blockOf(rule, workspace.root);
+      const { opening, whole } = blockOf(rule, root);
       // Only the latest version counts: a file may have been changed, and then changed back.
       return texts.findLast((text) => text.includes(opening))?.includes(whole) ?? false;
     },

@@ -1,7 +1,9 @@
+import path from 'node:path';
 import type { Agent } from '../../core/agent';
 import type { Feature, Run } from '../../core/feature';
 import type { Guard } from '../../core/guard';
-import { blockOf, heldContext } from './context';
+import { realPath } from '../../system/paths';
+import { blockOf, heldContext, type HeldContext } from './context';
 import { initCommand } from './init';
 import { inventoryOf } from './inventory';
 import { RuleReader, type Rule } from './reader';
@@ -12,9 +14,19 @@ const LONGEST_RULE = 40_000;
 const PREAMBLE =
   'Follow these rules from the user and the project. Where two conflict, the later one wins.';
 
+interface RulesParts {
+  agent: Agent;
+  guard: Guard;
+  /** A copy of the project whose rules count in place of its own, such as a review's base. */
+  configRoot?: string;
+}
+
 /** Goes after compaction in the list of features, so that it can replace at once what was cut. */
-export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Feature {
-  const { workspace } = agent;
+export function rules({ agent, guard, configRoot }: RulesParts): Feature {
+  const copy = configRoot && realPath(configRoot);
+  const workspace = copy
+    ? { ...agent.workspace, project: copy, root: copy, roots: [copy] }
+    : agent.workspace;
   const objections = new Map<string, string | undefined>();
   let current: Rulebook | undefined;
 
@@ -44,6 +56,15 @@ export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Feature
       }),
     );
 
+  const wantedIn = async (book: Rulebook, { touched }: HeldContext): Promise<Rule[]> => {
+    const wanted = new Set(book.standing);
+    for (const file of touched) {
+      const place = copy ? path.join(copy, path.relative(agent.workspace.project, file)) : file;
+      for (const rule of await book.rulesFor(place)) wanted.add(rule);
+    }
+    return [...wanted];
+  };
+
   const render = (list: Rule[]): string =>
     [PREAMBLE, ...new Set(list.map((rule) => blockOf(rule, workspace.root).whole))].join('\n\n');
 
@@ -61,12 +82,8 @@ export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Feature
     async beforeRequest(run) {
       if (isStale || !current) current = await openBook(run);
       isStale = false;
-      const context = heldContext(agent);
-      const wanted = new Set(current.standing);
-      for (const file of context.touched) {
-        for (const rule of await current.rulesFor(file)) wanted.add(rule);
-      }
-      const missing = [...wanted].filter((rule) => !context.holds(rule));
+      const context = heldContext(agent, workspace.root);
+      const missing = (await wantedIn(current, context)).filter((rule) => !context.holds(rule));
       if (missing.length > 0) agent.remind('rules', render(missing));
     },
 
@@ -75,8 +92,9 @@ export function rules({ agent, guard }: { agent: Agent; guard: Guard }): Feature
 
     async inventory() {
       const book = current && !isStale ? current : await openBook();
-      const context = heldContext(agent);
-      for (const file of context.touched) await book.rulesFor(file);
+      const context = heldContext(agent, workspace.root);
+      // Reads the nested folders that the conversation has touched.
+      await wantedIn(book, context);
       return inventoryOf(book, context, workspace.root);
     },
   };

@@ -64,7 +64,8 @@ export class Rulebook {
     const root = this.workspace.roots.findLast((each) => isInside(each, file));
     if (!root) return [];
     const candidates = this.outer.filter((rule) => rule.trigger.when === 'touched');
-    for (const folder of foldersDownTo(path.dirname(file)).slice(foldersDownTo(root).length)) {
+    // A file, taken for a folder, holds no rules.
+    for (const folder of foldersDownTo(file).slice(foldersDownTo(root).length)) {
       // A dependency's rules are for those who work on it.
       if (path.basename(folder) === 'node_modules') break;
       candidates.push(...(await this.rulesIn(folder)));
