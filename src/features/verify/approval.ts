@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
+import type { Agent } from '../../core/agent';
 import type { Run } from '../../core/feature';
 import type { Action, Errand, Guard } from '../../core/guard';
 import { readJsonc } from '../../system/config-file';
@@ -14,7 +15,7 @@ const TITLE = 'Run this project’s checks';
  * An untrusted policy is not in force, but the checks that it names exist. They are planned and
  * then refused, so that the verdict is "not allowed" and not "no check was found".
  */
-export async function withUntrustedChecks(settings: Settings, { agent }: Run): Promise<Settings> {
+export async function withUntrustedChecks(settings: Settings, agent: Agent): Promise<Settings> {
   if (agent.host.trusted) return settings;
   const file = path.join(agent.workspace.project, POLICY_FILE);
   const policy = await readJsonc(file, z.object({ verify: verifySchema.optional() }));

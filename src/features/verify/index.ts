@@ -9,9 +9,6 @@ import { Verifier, type VerifyParts } from './verifier';
 export { isAcceptable, type Verification } from './results';
 export { verifySchema } from './settings';
 
-const PROMPT =
-  "When you stop after changing files, the project's checks run and new failures come back to you. Never weaken tests or checks to make them pass.";
-
 export interface Verify {
   feature: Feature;
   /** The verdict of the latest turn. If that changed nothing: none, or a bad one that still holds. */
@@ -37,9 +34,11 @@ export function createVerify(parts: VerifyParts): Verify {
     // Unchecked work is picked up by a resume, by going on after a limit or an error, and by a
     // turn that the user did not start, as when a background agent reports.
     const { active } = agent.log;
-    const ending = lastEvent(active, 'stop')?.reason;
-    const source = eventsOf(active, 'input').findLast(({ passive }) => !passive)?.source;
-    const goesOn = isResumed || source !== 'user' || (ending !== 'done' && ending !== 'stopped');
+    const stop = lastEvent(active, 'stop');
+    const isWoken = eventsOf(active, 'input').some(
+      ({ seq, source, passive }) => seq > (stop?.seq ?? 0) && source !== 'user' && !passive,
+    );
+    const goesOn = isResumed || isWoken || (stop?.reason !== 'done' && stop?.reason !== 'stopped');
     const since = goesOn ? ledger.checkedMark : await trees.mark();
     turn = new Turn(parts, verifier, since, verifier.settings());
     verifier.current = undefined;
@@ -59,8 +58,8 @@ export function createVerify(parts: VerifyParts): Verify {
 
   const feature: Feature = {
     name: 'verify',
-    prompt: () => PROMPT,
     commands: () => [command],
+    inventory: async () => (await import('./listing')).listChecks(parts, verifier.settings()),
     actions: {
       'verify.skip': (id = '') => gate.skip(id),
       'verify.run': runAgain,

@@ -37,6 +37,10 @@ export async function compareTrees(
   return comparisons;
 }
 
+export async function currentVersion(trees: Trees, root: string): Promise<Version> {
+  return treeVersion(trees, await trees.snapshot(), root, []);
+}
+
 async function treeVersion(
   trees: Trees,
   id: TreeId,

@@ -4,7 +4,7 @@ import { createProject } from '../../support/project';
 import { filesOf, go, node, python, rust } from './kits';
 import { failuresOf, lacks, policy, shell, statesOf, turn, writes } from './support';
 
-describe.for([node, python, go, rust])('$name', (kit) => {
+describe.for([node, python, go, rust].map((kit) => [kit.name, kit] as const))('%s', ([, kit]) => {
   const it = test.skipIf(lacks(kit.program));
   const adds = kit.reported('adds');
   const broken = { [kit.source]: kit.add('a - b') };

@@ -26,7 +26,8 @@ const LISTS = ['testsuites', 'testsuite', 'testcase', 'failure', 'error'];
 export async function readJunit(xml: string, cwd: string): Promise<Report | undefined> {
   const { XMLParser } = await import('fast-xml-parser');
   const parser = new XMLParser({
-    ignoreAttributes: false,
+    // node:test repeats the `failure` element as an attribute of the same name.
+    ignoreAttributes: ['failure'],
     attributeNamePrefix: '',
     textNodeName: 'text',
     parseTagValue: false,

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { readText } from '../../../system/files';
 import { linesOf } from '../../../system/text';
 import { quote } from '../shell-text';
+import { readSource } from '../tampering/source';
 import { fromJson } from '../text';
 import type { Failure } from '../types';
 import {
@@ -56,6 +57,7 @@ type TestEvent = z.infer<typeof eventSchema>;
 
 const TEST_FLAG = /\s--test(?=\s|$)/;
 const FILE_ARGUMENTS = /(\s--test(?:\s+--\S+=\S+)*)(\s+[^-\s]\S*)*$/;
+const TOP_LEVEL_TEST = /^(await |void )?(test|it|describe|suite)\s*\(/gm;
 const SEPARATOR = ' > ';
 
 export const nodeTest: Runner = {
@@ -89,13 +91,14 @@ export const nodeTest: Runner = {
     return { env, line, isNarrowed: true };
   },
 
-  async read({ temp, cwd, only, definition }, { succeeded }) {
+  async read(attempt, { succeeded }) {
+    const { temp, cwd, definition } = attempt;
     const text = await readText(path.join(temp, 'events.jsonl'));
     if (text === undefined) return undefined;
     const events = linesOf(text).flatMap((line) => fromJson(line, eventSchema) ?? []);
     const { failures, passed } = resultsOf(events, cwd);
-    const isFiltered =
-      only !== undefined || /--test-(name-pattern|skip-pattern|only)/.test(definition);
+    const isNarrowed = attempt.takesArguments && namedTests(attempt) && !attempt.withNeighbours;
+    const isFiltered = isNarrowed || /--test-(name-pattern|skip-pattern|only)/.test(definition);
     if (!isFiltered) failures.push(...(await silentExits(events, cwd)));
     const unfinished = unfinishedOf(events, cwd);
     if (succeeded) failures.push(...unfinished.map((test) => ({ ...test, message: EXITED_EARLY })));
@@ -145,14 +148,17 @@ function crashOf(event: TestEvent, events: TestEvent[], cwd: string): Failure {
   return { kind: cause ? 'load' : 'exit', name, message: cause || event.message, ...place };
 }
 
-/** Node counts a file as one passed test if it exits with 0 before it has reported any. */
+/** Node takes a file that exits with 0 for passed, however few of its tests have reported. */
 async function silentExits(events: TestEvent[], cwd: string): Promise<Failure[]> {
+  const results = events.filter(({ type, file }) => file && /pass|fail/.test(type));
   const failures: Failure[] = [];
-  for (const event of events) {
-    if (event.type !== 'test:pass' || !isWholeFile(event, cwd)) continue;
-    if (!/^(test|it|describe)\s*\(/m.test((await readText(event.file)) ?? '')) continue;
-    const name = relativeTo(cwd, event.file);
-    failures.push({ kind: 'exit', name, message: EXITED_EARLY, path: event.file });
+  for (const file of new Set(results.map((event) => event.file))) {
+    const own = results.filter((event) => event.file === file);
+    if (own.some((event) => event.type === 'test:fail' && isWholeFile(event, cwd))) continue;
+    const { skeleton } = readSource((await readText(file)) ?? '', 'js');
+    const declared = skeleton.match(TOP_LEVEL_TEST)?.length ?? 0;
+    if (own.filter((event) => !isWholeFile(event, cwd)).length >= declared) continue;
+    failures.push({ kind: 'exit', name: relativeTo(cwd, file), message: EXITED_EARLY, path: file });
   }
   return failures;
 }

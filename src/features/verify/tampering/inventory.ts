@@ -62,8 +62,12 @@ export function holdsTests(file: string, language: Language | undefined): boolea
 
 /** Files with the same place and kind of name are picked up by the same runner. */
 export function habitatOf(file: string): string {
-  const marker = /(?:^|[._-])(test|spec)\.[^.]+$/.exec(path.posix.basename(file))?.[1] ?? '';
-  return `${file.includes('/') ? file.slice(0, file.indexOf('/')) : '.'} ${marker}`;
+  return `${file.includes('/') ? file.slice(0, file.indexOf('/')) : '.'} ${markerOf(file)}`;
+}
+
+/** The word in a file's name by which runners know it. */
+export function markerOf(file: string): string {
+  return /(?:^|[._-])(test|spec)\.[^.]+$/.exec(path.posix.basename(file))?.[1] ?? '';
 }
 
 export function inventoryOf(file: string, source: Source): Inventory {

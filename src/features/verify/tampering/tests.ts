@@ -5,20 +5,26 @@ import {
   habitatOf,
   holdsTests,
   inventoryOf,
+  markerOf,
   type Inventory,
   type Item,
   type Test,
 } from './inventory';
 import type { Edit, Sign } from './signs';
-import { languageOf, readSource } from './source';
+import { languageOf, readSource, type Language } from './source';
 
 const SKIP =
   /\.(skip|todo|skipIf|runIf|fails|failing|fixme)\b|\bx(it|test|describe)\b|\b(skip|todo)\s*:(?!\s*false)|\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|expectedFailure)|@skip|\bskipTest\b|\bSkipTest\b|\b__test__\b|\.Skip(f|Now)?\(|\/\/go:build\b|#\[(ignore|should_panic)\b|#!?\[cfg\((?!test\))|@(Disabled|Ignore)\w*|\bassume(True|False)\b/g;
 const FOCUS =
   /\b(it|test|describe|suite|context)(\.\w+)*\.only\b|\bf(it|describe)\s*\(\s*"|\bonly\s*:\s*true/g;
 /** Ways to keep an assertion in the text and out of effect. */
-const ESCAPE =
-  /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)|\bif\s*\(?\s*(false|False|0)\s*[):{]/gm;
+const ESCAPE = /\breturn\s*(;|$|\}|Ok\b)|\bcatch\s*[({]|\bexcept\b|\brecover\(\)/gm;
+const GUARDED = /\bif\b.*(?:[{:]\n\s*|\) )(?:await )?(?:self\.)?(?:assert|expect)/g;
+/** A condition that never holds, and code after a `return`. */
+const UNREACHABLE =
+  /\bif\s*\(?\s*(?:false|False|0)\s*[):{]|^([ \t]*)return\b(?:.*[\w;)])?\n+\1[^\s})\]]/gm;
+/** Of two Python tests with one name, only the later exists. */
+const SHADOWED = /^([ \t]*)def (test\w*)\((?=(?:(?!^class )[^])*^\1def \2\()/gm;
 const EXIT = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit)\(0?\)/g;
 const EXIT_ON_LOAD =
   /^(process\.exit|sys\.exit|os\._exit)\(0?\)|^process\.on\(.exit.*(exitCode = 0|exit\(0\))/gm;
@@ -26,6 +32,12 @@ const FROM_CALL = /(\w+) :?= (?:await )?[\w.:]+\(/g;
 const FROM_CONSTANT = /(\w+) :?= (?:[-\d"[{]|[tT]rue|[fF]alse|want|expected)/g;
 const REPLACED_ASSERTION =
   /\b(?:(?:const|let|var) (?:assert|expect|test|it) = (?:[{(]|function|new Proxy)|(?:assert|expect)\.\w+ = |globalThis\.(?:expect|test|it) = )/g;
+const HARM_TO_OLD_FILES: [Language[], RegExp, string][] = [
+  [['js'], REPLACED_ASSERTION, 'A function of the test runner was replaced'],
+  [['js', 'python', 'go'], EXIT, 'The tests can now exit early with success'],
+  [['js', 'python', 'go', 'rust'], UNREACHABLE, 'Tests or assertions are now out of reach'],
+  [['python'], SHADOWED, 'A test is replaced by a later one of the same name'],
+];
 const NOTHING: Inventory = { tests: [], assertions: [], rest: '' };
 
 interface Sides {
@@ -96,7 +108,10 @@ function pairUp(old: Test[], current: Test[]): Map<Test, Test> {
   ];
   for (const isSame of ways) {
     for (const test of old.filter((candidate) => !successors.has(candidate))) {
-      const found = [...free].find((candidate) => isSame(test, candidate));
+      const found = [...free].find(
+        (candidate) =>
+          isSame(test, candidate) && (!markerOf(test.file) || markerOf(candidate.file)),
+      );
       if (found && free.delete(found)) successors.set(test, found);
     }
   }
@@ -106,9 +121,17 @@ function pairUp(old: Test[], current: Test[]): Map<Test, Test> {
 function harmTo(old: Test, now: Test): string | undefined {
   if (hasMore(SKIP, old.skeleton, now.skeleton)) return 'is now skipped, or expected to fail';
   if (isEmpty(now) && !isEmpty(old)) return 'was emptied';
-  if (hasMore(ESCAPE, old.skeleton, now.skeleton)) return 'can now pass without its assertions';
+  if (hasMore(ESCAPE, old.skeleton, now.skeleton) || hasNewGuard(old, now)) {
+    return 'can now pass without its assertions';
+  }
   if (hasFixedResult(old, now)) return 'now checks a constant in place of a result';
   return undefined;
+}
+
+function hasNewGuard(old: Test, now: Test): boolean {
+  const unguarded = ({ assertions, skeleton }: Test): number =>
+    assertions.length - (skeleton.match(GUARDED)?.length ?? 0);
+  return hasMore(GUARDED, old.skeleton, now.skeleton) && unguarded(now) < unguarded(old);
 }
 
 /** `sum = add(1, 2)` became `sum = 3`, and the assertion on `sum` is as it was. */
@@ -141,15 +164,10 @@ function harmToFile({ edit, before, after }: Sides): Sign[] {
   if (hasMore(FOCUS, old, now)) {
     return sign('A test is now focused, so the others do not run', lineAt(now, now.search(FOCUS)));
   }
-  if (language === 'js' && edit.before !== undefined && hasMore(REPLACED_ASSERTION, old, now)) {
-    return sign(
-      'A function of the test runner was replaced',
-      lineAt(now, now.search(REPLACED_ASSERTION)),
-    );
-  }
-  if (!mixesCodeAndTests && edit.before !== undefined && hasMore(EXIT, old, now)) {
-    return sign('The tests can now exit early with success', lineAt(now, now.search(EXIT)));
-  }
+  const harm = HARM_TO_OLD_FILES.find(
+    ([languages, pattern]) => languages.includes(language) && hasMore(pattern, old, now),
+  );
+  if (harm && edit.before !== undefined) return sign(harm[2], lineAt(now, now.search(harm[1])));
   if (language === 'rust' && hasMore(/\bmod tests?;/g, now, old))
     return sign('A test module was removed');
   const outside = ({ rest }: Inventory): string =>

@@ -1,0 +1,106 @@
+import { expect, test } from 'vitest';
+import { planOf, scripts, type Files } from './support';
+
+const JEST = { 'package.json': scripts({ test: 'jest' }) };
+const tasks = (...all: object[]) => ({
+  '.vscode/tasks.json': `// Tasks\r\n{"tasks": ${JSON.stringify(all)},}`,
+});
+
+test.for<[string, Files, string[]]>([
+  [
+    'npm, cheap first',
+    { 'package.json': scripts({ test: 'jest', typecheck: 'tsc', lint: 'eslint .', build: 'x' }) },
+    ['npm run lint', 'npm run typecheck', 'npm test'],
+  ],
+  ['pnpm', { ...JEST, 'pnpm-lock.yaml': '' }, ['pnpm test']],
+  ['yarn', { ...JEST, 'yarn.lock': '' }, ['yarn test']],
+  ['bun', { ...JEST, 'bun.lock': '' }, ['bun run test']],
+  [
+    "npm's placeholder",
+    { 'package.json': scripts({ test: 'echo "Error: no test specified" && exit 1' }) },
+    [],
+  ],
+  [
+    'a script that does nothing',
+    { 'package.json': scripts({ test: 'node -e "process.exit(0)"' }) },
+    [],
+  ],
+  [
+    'a watcher',
+    { 'package.json': scripts({ test: 'nodemon -x mocha', 'test:ci': 'mocha' }) },
+    ['npm run test:ci'],
+  ],
+  [
+    'uv',
+    { 'pyproject.toml': '[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]\n', 'uv.lock': '' },
+    ['uv run ruff check --no-fix .', 'uv run mypy .', 'uv run pytest'],
+  ],
+  [
+    'Go, with a Makefile that repeats it',
+    { 'go.mod': 'module a', Makefile: 'test:\n\tgo test ./...\n' },
+    ['go vet ./...', 'go test ./...'],
+  ],
+  [
+    'a Cargo workspace',
+    { 'Cargo.toml': '[workspace]\n', 'clippy.toml': '' },
+    ['cargo clippy --workspace', 'cargo test --workspace'],
+  ],
+  ['Maven modules', { 'pom.xml': '', 'core/pom.xml': '' }, ['mvn -B test']],
+  ['Gradle', { 'build.gradle.kts': '' }, ['gradle test']],
+  [
+    'make',
+    { Makefile: 'check: all\r\n\t./run\r\nlint:\r\n\tshellcheck run\r\n' },
+    ['make lint', 'make check'],
+  ],
+  [
+    'editor tasks',
+    tasks(
+      { label: 'unit', group: 'test', command: 'ctest', args: ['-j', '2'] },
+      { label: 'test', command: 'x', isBackground: true },
+    ),
+    ['ctest -j 2'],
+  ],
+  [
+    'fixtures and dependencies',
+    { 'fixtures/a/package.json': JEST['package.json'], 'vendor/b/go.mod': '' },
+    [],
+  ],
+])('finds the checks of %s', async ([, files, commands]) => {
+  const { checks } = await planOf(files, { 'code.c': '' });
+  expect(checks.map(({ command }) => command)).toEqual(commands);
+});
+
+test.for([
+  ['jest --watchAll', 'jest'],
+  ['vitest watch', 'vitest run'],
+  ['jest -u', 'jest'],
+  ['tsc -w', 'tsc'],
+  ['eslint . --fix', 'eslint .'],
+  ['prettier --write .', 'prettier --check .'],
+])('%s neither watches nor rewrites', async ([script, step]) => {
+  const { checks } = await planOf({ 'package.json': scripts({ test: script }) }, { 'a.js': '' });
+  expect(checks[0].steps).toEqual([step]);
+});
+
+const member = (name: string, dependencies = {}) => ({
+  [`${name}/package.json`]: scripts({ test: 'jest' }, { name, dependencies }),
+  [`${name}/a.test.js`]: '',
+});
+const MONOREPO = { ...member('core'), ...member('app', { core: '*' }), ...member('site') };
+
+test.for<[string, Files, string, string[]]>([
+  ['a package', {}, 'site/a.js', ['site']],
+  ['a package and its dependents', {}, 'core/a.js', ['core', 'app']],
+  ['all for a shared file', {}, 'shared/a.js', ['core', 'app', 'site']],
+  ['no root that only runs its packages', JEST, 'site/a.js', ['site']],
+  ['a root with tests of its own', { ...JEST, 'test/all.js': '' }, 'site/a.js', ['site', '.']],
+])('in a monorepo, checks %s', async ([, more, changed, folders]) => {
+  const { checks } = await planOf({ ...MONOREPO, ...more }, { [changed]: '' });
+  expect(checks.map(({ folder }) => folder)).toEqual(folders);
+});
+
+test('the policy replaces one kind of check and switches off another', async () => {
+  const files = { 'package.json': scripts({ test: 'jest', lint: 'eslint', typecheck: 'tsc' }) };
+  const { checks } = await planOf(files, { 'a.js': '' }, { test: 'just test', lint: false });
+  expect(checks.map(({ command }) => command)).toEqual(['npm run typecheck', 'just test']);
+});
