@@ -1,8 +1,8 @@
-import { fileDiffOf } from '../../changes/hunks';
 import type { FileEdit } from '../../core/host';
 import type { FileDiff, PromptView, ProposalView } from '../../protocol';
 import { displayPath } from '../../system/paths';
 import type { Prompt, ProposalPrompt } from '../app';
+import { proposalDiff } from '../review/proposal-diff';
 
 /** Turns pending prompts into cards. A proposal's card appears once its diffs are worked out. */
 export class PromptViews {
@@ -32,17 +32,17 @@ export class PromptViews {
     return { kind: 'proposal', ...base, title, callId, reason, files };
   }
 
-  private file({ agent }: ProposalPrompt, edit: FileEdit): ProposalView['files'][0] | undefined {
+  private file({ id, agent }: ProposalPrompt, edit: FileEdit): ProposalView['files'][0] | undefined {
     const diff = this.diffs.get(edit);
-    if (!diff) void this.workOut(edit);
+    if (!diff) void this.workOut(id, edit);
     if (!diff || diff === 'pending') return undefined;
     const note = !edit.before ? 'new file' : !edit.after ? 'deleted' : undefined;
     return { label: displayPath(agent.workspace.root, edit.path), note, diff };
   }
 
-  private async workOut(edit: FileEdit): Promise<void> {
+  private async workOut(id: string, edit: FileEdit): Promise<void> {
     this.diffs.set(edit, 'pending');
-    this.diffs.set(edit, await fileDiffOf(edit));
+    this.diffs.set(edit, await proposalDiff(id, edit));
     this.onReady();
   }
 }
