@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import { eventsOf, type Stop } from '../../core/events';
+import type { Run } from '../../core/feature';
+import { text, textOf } from '../../core/messages';
+import { defineRecord } from '../../core/records';
+import { ConfigError, messageOf } from '../../system/errors';
+import { isInside, realPath } from '../../system/paths';
+import { asData } from './agents';
+import { brokenCard, progressCard, reportCard } from './card';
+import type { BranchReviews } from './index';
+import type { Finding, Report } from './report';
+import { ReviewStore } from './store';
+import type { Progress, ReviewOptions, ReviewParts } from './types';
+import { describe, placeOf } from './wording';
+
+const MOST_FINDINGS_TOLD = 20;
+
+/** The card that shows the latest review of this conversation. */
+const shownReview = defineRecord('review', z.object({ card: z.string(), summary: z.string() }));
+
+/** A conversation's side of reviews: the command, its card, and what can be done with a finding. */
+export class ReviewDesk {
+  private readonly store: ReviewStore;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly parts: ReviewParts,
+    private readonly events: Pick<BranchReviews, 'progress' | 'reported'>,
+  ) {
+    this.store = new ReviewStore(agent.workspace.dataFolder);
+  }
+
+  async run(options: ReviewOptions, run: Run): Promise<Report> {
+    const { reviewBranch } = await import('./engine');
+    const onProgress = (progress: Progress): void => {
+      options.onProgress?.(progress);
+      this.events.progress.emit(progress);
+    };
+    try {
+      const report = await reviewBranch(this.parts, { ...options, onProgress }, run);
+      this.events.reported.emit(report);
+      return report;
+    } finally {
+      this.events.progress.emit(undefined);
+    }
+  }
+
+  /** `/review`. The conversation's model is told of the findings, so that the user can refer to them. */
+  async command(args: string, run: Run): Promise<void> {
+    const { agent } = this;
+    const id = `review-${randomUUID()}`;
+    const seen = new Map<Progress['stage'], Progress>();
+    const onProgress = (progress: Progress): void => {
+      seen.delete(progress.stage);
+      agent.show(progressCard(id, [...seen.set(progress.stage, progress).values()]));
+    };
+    agent.show(progressCard(id, []));
+    try {
+      const report = await this.run({ ...optionsOf(args), anchor: id, onProgress }, run);
+      shownReview.append(agent.log, { card: id, summary: report.summary });
+      agent.show(reportCard(id, report, agent.workspace.project));
+      const findings = report.findings
+        .slice(0, MOST_FINDINGS_TOLD)
+        .map((finding) => describe(finding));
+      agent.remind(
+        'review',
+        `The user had the branch reviewed.\n${asData([...findings, report.summary].join('\n'))}`,
+      );
+    } catch (error) {
+      agent.show(brokenCard(id, messageOf(error)));
+      if (!agent.host.attended) throw error;
+    }
+  }
+
+  /** An ordinary turn, so its edits pass the diff review and the gate. */
+  async fix(id: string): Promise<Stop> {
+    const finding = await this.store.find(id);
+    const test = finding.proof
+      ? ' Its test is not in the project unless the user has kept it.'
+      : '';
+    const note = `A review found this. Check that it holds, then mend its cause.${test}`;
+    return this.send(`Fix the finding at ${placeOf(finding)}.`, note, finding);
+  }
+
+  /** Gives the agent's answer. */
+  async reply(id: string, words: string): Promise<string> {
+    const { log } = this.agent;
+    const finding = await this.store.find(id);
+    const from = log.events.length;
+    const stop = await this.send(words, 'The user replies to this finding of a review.', finding);
+    const answer = eventsOf(log.events.slice(from), 'reply').at(-1);
+    return stop.detail ?? textOf(answer?.content ?? []);
+  }
+
+  /** Writes the test that proved a finding into the project, and gives its path. */
+  async keepTest(id: string): Promise<string> {
+    const { host, workspace } = this.agent;
+    const test = (await this.store.find(id)).proof?.test;
+    if (!test) throw new Error('This finding has no test.');
+    const file = realPath(path.join(workspace.project, test.path));
+    if (!isInside(workspace.project, file))
+      throw new Error(`${test.path} leads out of the project.`);
+    const content = Buffer.from(test.content);
+    const present = await host.documents.read(file);
+    if (present && !present.equals(content)) {
+      throw new Error(
+        `${test.path} exists with other content, and was left as it is. Rename it, then keep the test.`,
+      );
+    }
+    if (!present) await host.documents.write(file, content);
+    return file;
+  }
+
+  async dismiss(id: string): Promise<void> {
+    const { agent } = this;
+    const shown = shownReview.last(agent.log.events);
+    const isShown =
+      shown !== undefined && shown.summary === (await this.store.read()).latest?.summary;
+    const latest = await this.store.dismiss(id);
+    this.events.reported.emit(latest);
+    if (!isShown) return;
+    shownReview.append(agent.log, { card: shown.card, summary: latest.summary });
+    agent.show(reportCard(shown.card, latest, agent.workspace.project));
+  }
+
+  private send(message: string, note: string, finding: Finding): Promise<Stop> {
+    const content = [text(`${note}\n${asData(describe(finding, { withEvidence: true }))}`)];
+    const attachments = [{ label: placeOf(finding), content }];
+    // `expanded` keeps a reply that starts with a slash from being read as a command.
+    return this.agent.send({ source: 'user', text: message, expanded: message, attachments });
+  }
+}
+
+function optionsOf(args: string): ReviewOptions {
+  const words = args
+    .replace(/--base[= ]/, '')
+    .split(/\s+/)
+    .filter(Boolean);
+  const [base, ...more] = words.filter((word) => word !== '--checks-only' && word !== '--full');
+  if (more.length > 0 || base?.startsWith('-')) {
+    throw new ConfigError(
+      'Write /review, with any of: a base such as origin/main, --checks-only, --full.',
+    );
+  }
+  return { base, checksOnly: words.includes('--checks-only'), full: words.includes('--full') };
+}

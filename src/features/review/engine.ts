@@ -1,0 +1,256 @@
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { Budget } from '../../core/budget';
+import type { Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { messageOf } from '../../system/errors';
+import { count } from '../../system/text';
+import type { Verification } from '../verify/results';
+import { CANCELLED } from './agents';
+import { openBranch, type Branch } from './branch';
+import { readPlainFile } from './changes';
+import { refusalToRun } from './consent';
+import { isSame, relocate } from './findings';
+import { checkFindings, checkGaps, configurationFindings, secretFindings } from './gather';
+import { Inquiry } from './inquiry';
+import {
+  bySeverity,
+  isFromModel,
+  mentionOf,
+  REPORT_VERSION,
+  type Finding,
+  type Gap,
+  type Report,
+} from './report';
+import { findSecrets, hideSecrets, type Secret } from './secrets';
+import { ReviewStore, type State } from './store';
+import type { Progress, ReviewOptions, ReviewParts, Session } from './types';
+import { summaryOf } from './wording';
+
+/** Gathers, finds, proves and reports. Rejects only if there is no branch to review. */
+export async function reviewBranch(
+  parts: ReviewParts,
+  options: ReviewOptions,
+  run: Run,
+): Promise<Report> {
+  const { workspace } = run.agent;
+  const { BranchChecks, commitVersion } = await parts.loadChecks();
+  const { base } = options;
+  const branch =
+    typeof base === 'object' ? base : await openBranch(workspace.project, base, commitVersion);
+  let checks: Session['checks'] | undefined;
+  try {
+    const store = new ReviewStore(workspace.dataFolder);
+    const { guard, spawn, limits, sandboxed } = await parts.governedBy(branch.configRoot);
+    const refusal =
+      branch.files.length > 0 ? await refusalToRun(branch, sandboxed, store, run) : undefined;
+    checks = new BranchChecks(branch.comparison, guard, refusal);
+    const [secrets, guidelines] = [
+      await findSecrets(branch.files),
+      await guidelinesIn(branch.configRoot),
+    ];
+    const budget = new Budget(() => limits);
+    const session = { ...run, branch, spawn, budget, checks, guidelines, anchor: options.anchor };
+    return await new BranchReview(session, guard, secrets, options).run(store);
+  } finally {
+    await checks?.dispose();
+    if (branch !== base) await branch.dispose();
+  }
+}
+
+async function guidelinesIn(folder: string): Promise<string | undefined> {
+  const name = (await readdir(folder)).find((each) => each.toUpperCase() === 'REVIEW.MD');
+  const bytes = name ? await readPlainFile(path.join(folder, name)) : undefined;
+  return bytes && new TextDecoder().decode(bytes).trim();
+}
+
+class BranchReview {
+  private readonly session: Session;
+  private readonly gaps: Gap[] = [];
+  private progress: Progress = { stage: 'gather', detail: '', costUsd: 0 };
+  private verification?: Verification;
+
+  constructor(
+    session: Omit<Session, 'mask' | 'onCost'>,
+    private readonly guard: Guard,
+    private readonly secrets: Secret[],
+    private readonly options: ReviewOptions,
+  ) {
+    this.session = {
+      ...session,
+      mask: (text) => guard.mask(hideSecrets(text, secrets)),
+      onCost: (costUsd) => this.advance({ costUsd: this.progress.costUsd + costUsd }),
+    };
+  }
+
+  async run(store: ReviewStore): Promise<Report> {
+    const { branch } = this.session;
+    const state = await store.read();
+    const placed = await Promise.all(state.dismissed.map((each) => relocate(branch, each)));
+    const dismissed = placed.filter((each) => each !== undefined);
+    const gathered = branch.files.length > 0 ? await this.gather() : [];
+
+    const files = this.readableFiles();
+    const inquiry = this.usesModel()
+      ? new Inquiry(this.session, {
+          ...{ files, gathered, dismissed, full: this.options.full ?? false },
+          memory: state.branches.find((each) => each.branch === branch.branch),
+          progress: (stage, detail) => this.advance({ stage, detail }),
+        })
+      : undefined;
+    await inquiry?.run();
+
+    const all = [...gathered, ...(inquiry?.findings ?? [])].sort(bySeverity);
+    const isDismissed = (finding: Finding): boolean =>
+      state.dismissed.some(({ id }) => id === finding.id) ||
+      dismissed.some((each) => isSame(each, finding));
+    const findings = all.filter((finding) => !isDismissed(finding));
+    const report = this.report(inquiry, {
+      findings,
+      dismissed: all.length - findings.length,
+      fixed: [...this.goneSince(state, gathered), ...(inquiry?.fixed ?? [])],
+    });
+    await store.save(report, inquiry?.memory);
+    return report;
+  }
+
+  private advance(step: Partial<Progress>): void {
+    this.progress = { ...this.progress, ...step };
+    this.options.onProgress?.(this.progress);
+  }
+
+  private async gather(): Promise<Finding[]> {
+    const { session } = this;
+    const { branch } = session;
+    this.advance({ detail: `${count(branch.files.length, 'file')} changed since ${branch.base}` });
+    const found = [
+      ...(await secretFindings(branch, this.secrets)),
+      ...(await configurationFindings(branch)),
+    ];
+    try {
+      this.verification = await session.checks.compare(session, (checks) => {
+        const running = checks.find(({ status }) => status === 'running');
+        if (running) this.advance({ detail: `Running ${running.command}` });
+      });
+    } catch (error) {
+      const shortfall = session.signal.aborted
+        ? CANCELLED
+        : { reason: messageOf(error), cause: 'error' as const };
+      this.gaps.push({ what: 'The checks', ...shortfall });
+      return found;
+    }
+    this.gaps.push(...checkGaps(this.verification));
+    const isRepeated = ({ file, category }: Finding): boolean =>
+      category === 'configuration' &&
+      found.some((each) => each.file === file && each.category === category);
+    return [
+      ...found,
+      ...(await checkFindings(branch, this.verification)).filter((each) => !isRepeated(each)),
+    ];
+  }
+
+  private readableFiles(): Branch['files'] {
+    const { files, root } = this.session.branch;
+    for (const file of files) {
+      const isShown = [file.path, file.oldPath].every((name) =>
+        this.guard.mayShow(path.join(root, name)),
+      );
+      if (!isShown)
+        file.unread ??= { reason: 'The policy keeps it from the model.', cause: 'skipped' };
+      if (file.unread) this.gaps.push({ what: file.path, ...file.unread });
+    }
+    return files.filter((file) => !file.unread);
+  }
+
+  private usesModel(): boolean {
+    const { agent, branch } = this.session;
+    const { checksOnly } = this.options;
+    if (branch.files.length === 0) return false;
+    if (!checksOnly && !('isStandIn' in agent.model)) return true;
+    const reason = checksOnly ? 'Only the checks were asked for.' : 'No model is set up.';
+    this.gaps.unshift({
+      what: 'The code itself',
+      reason: `${reason} Nobody looked for bugs that the checks miss.`,
+      cause: 'skipped',
+    });
+    return false;
+  }
+
+  /** A check that did not run to its end says nothing of the failures that it had last time. */
+  private goneSince({ latest }: State, gathered: Finding[]): Report['fixed'] {
+    if (latest?.branch !== this.session.branch.branch) return [];
+    const wereChecked = this.gaps.every(({ cause }) => cause === 'skipped');
+    const isThere = (old: Finding): boolean =>
+      gathered.some(
+        ({ id, file, title }) => id === old.id || (file === old.file && title === old.title),
+      );
+    return latest.findings
+      .filter((old) => !isFromModel(old) && wereChecked && !isThere(old))
+      .map(mentionOf);
+  }
+
+  private report(
+    inquiry: Inquiry | undefined,
+    found: Pick<Report, 'findings' | 'dismissed' | 'fixed'>,
+  ): Report {
+    const { branch, mask } = this.session;
+    const notReviewed = [...this.gaps, ...(inquiry?.gaps ?? [])];
+    const unchanged = inquiry?.unchanged.length ?? 0;
+    const report: Report = {
+      version: REPORT_VERSION,
+      status: statusOf(branch, inquiry, notReviewed),
+      ...found,
+      notReviewed,
+      dropped: inquiry?.dropped ?? [],
+      summary: '',
+      notes: this.notes(),
+      ...{
+        branch: branch.branch,
+        base: branch.base,
+        mergeBase: branch.mergeBase,
+        prefix: branch.prefix,
+      },
+      files: {
+        changed: branch.files.length,
+        read: (inquiry?.read.size ?? 0) - unchanged,
+        unchanged,
+      },
+      uncommitted: branch.uncommitted,
+      checks: (this.verification?.checks ?? []).map(({ name, command, status }) => ({
+        name,
+        command,
+        status,
+      })),
+      costUsd: this.progress.costUsd,
+    };
+    const masked = JSON.stringify({ ...report, summary: summaryOf(report) }, (_, value: unknown) =>
+      typeof value === 'string' ? mask(value) : value,
+    );
+    return JSON.parse(masked) as Report;
+  }
+
+  private notes(): string[] {
+    const { branch, agent } = this.session;
+    const unsaved = agent.host.documents.unsaved().map((file) => path.basename(file));
+    const listing = (files: string[]): string =>
+      files.slice(0, 5).join(', ') + (files.length > 5 ? `, and ${files.length - 5} more` : '');
+    return [
+      branch.uncommitted.length > 0 &&
+        `Uncommitted edits are included: ${listing(branch.uncommitted)}.`,
+      branch.untracked.length > 0 && `Untracked files are left out: ${listing(branch.untracked)}.`,
+      unsaved.length > 0 && `Unsaved edits are left out: ${listing(unsaved)}.`,
+      agent.host.folders.length > 1 &&
+        `Only the first folder, ${path.basename(branch.root)}, was reviewed.`,
+      this.verification?.checks.length === 0 && 'No check of the base covers these files.',
+    ].filter((note) => note !== false);
+  }
+}
+
+function statusOf(branch: Branch, inquiry: Inquiry | undefined, gaps: Gap[]): Report['status'] {
+  const has = (cause: Gap['cause']): boolean => gaps.some((gap) => gap.cause === cause);
+  if (branch.files.length === 0) return 'no-changes';
+  if (has('cancelled')) return 'cancelled';
+  if (has('error') && !inquiry?.read.size) return 'failed';
+  if (gaps.some(({ cause }) => cause !== 'skipped')) return 'partial';
+  return inquiry ? 'complete' : 'checks-only';
+}

@@ -1,0 +1,138 @@
+import path from 'node:path';
+import * as z from 'zod';
+import { defineTool, type Tool } from '../../core/tool';
+import { messageOf } from '../../system/errors';
+import { firstLine } from '../../system/text';
+import { asData, runAgent, type Shortfall } from './agents';
+import { listingsOf } from './groups';
+import { tryProof } from './proof';
+import type { Finding } from './report';
+import type { Session } from './types';
+import { describe } from './wording';
+
+const MOST_TRIALS = 4;
+
+const ROLE = `# Your role: prover
+Another agent claims to have found a fault in a branch. Many such claims are wrong, so try to refute it: read the code, its callers and its tests, and look for the guard, type or intention that the claim overlooks.
+- If the claim holds and a test can show it, write one small test in the style of the project's own, and give it to RunTest. It must assert the right behaviour: fail on the branch, and pass once the fault is mended. It calls the real code, and neither reads source files nor changes any.
+- A test that passes on the branch speaks against the claim.
+- If you have no proof, end with Conclude.`;
+
+const testInput = z.object({
+  path: z
+    .string()
+    .transform((file) => path.posix.normalize(file.replaceAll('\\', '/')))
+    .refine(
+      (file) => !/^\/|:|(^|\/)(\.|node_modules\/)/.test(file),
+      'give a path relative to the project, outside hidden folders',
+    )
+    .describe('A new file, relative to the project, where its test command will find it.'),
+  name: z.string().trim().min(1).describe('The name of the one test in it, at the top level.'),
+  content: z.string().min(1),
+  failure: z
+    .string()
+    .trim()
+    .min(5)
+    .describe(
+      'Text that the failure message has if the test fails for the claimed reason and no other.',
+    ),
+  command: z
+    .string()
+    .optional()
+    .describe('Only if the project has no test command: one that runs this test.'),
+});
+
+const conclusion = z.object({
+  verdict: z.enum(['refuted', 'likely']),
+  reason: z
+    .string()
+    .trim()
+    .min(1)
+    .describe('What refutes the claim, or why it holds although no test shows it.'),
+});
+
+/** `wasRefused`: a test was written, and was not allowed to run. */
+export type Judged =
+  { finding: Finding; shortfall?: Shortfall; wasRefused?: boolean } | { refuted: string };
+
+/** Has a second agent refute or prove a finding. With neither, it stays `likely`. */
+export async function prove(
+  session: Session,
+  name: string,
+  finding: Finding,
+  room: number,
+): Promise<Judged> {
+  let judged: Judged | undefined;
+  let trials = 0;
+  let wasRefused = false;
+  let lastObjection: string | undefined;
+
+  const runTest = (finish: () => void): Tool =>
+    defineTool({
+      name: 'RunTest',
+      description:
+        'Runs a test in scratch copies of the branch and the base. If it proves the claim, your work ends.',
+      schema: testInput,
+      readOnly: () => true,
+      parallel: false,
+      async run(test) {
+        if (trials++ >= MOST_TRIALS) throw new Error('No more tests can be run. Call Conclude.');
+        const trial = await tryProof(session, test).catch((error: unknown) => {
+          wasRefused = true;
+          return { objection: messageOf(error) };
+        });
+        if ('objection' in trial) {
+          lastObjection = firstLine(trial.objection);
+          return { text: `Not proven. ${trial.objection}`, summary: 'not proven' };
+        }
+        judged = { finding: { ...finding, status: 'proven', proof: trial.proof, note: undefined } };
+        finish();
+        return { text: 'Proven.', summary: 'proven' };
+      },
+    });
+
+  const conclude = (finish: () => void): Tool =>
+    defineTool({
+      name: 'Conclude',
+      description: 'Hands in your verdict on a claim that no test proved, and ends your work.',
+      schema: conclusion,
+      readOnly: () => true,
+      parallel: false,
+      run({ verdict, reason }) {
+        const note = lastObjection ? `${reason} Its test is no proof: ${lastObjection}` : reason;
+        judged =
+          verdict === 'refuted'
+            ? { refuted: reason }
+            : { finding: { ...finding, note }, wasRefused };
+        finish();
+        return Promise.resolve({ text: 'Received.', summary: verdict });
+      },
+    });
+
+  const shortfall = await runAgent(session, {
+    name,
+    role: ROLE,
+    task: taskOf(session, finding, room),
+    tools: (finish) => [runTest(finish), conclude(finish)],
+    reminder: () => (judged ? undefined : 'Call RunTest or Conclude: only they reach the review.'),
+  });
+  const note = `No second agent has checked it. ${shortfall?.reason ?? ''}`.trim();
+  return judged ?? { finding: { ...finding, note }, shortfall };
+}
+
+function taskOf({ branch }: Session, finding: Finding, room: number): string {
+  const file = branch.files.find(({ path: name }) => name === finding.file);
+  const parts = file ? listingsOf(file, room) : [];
+  const listing =
+    parts.find(({ text }) => new RegExp(`^${finding.line}[+ ]\\|`, 'm').test(text)) ?? parts[0];
+  return [
+    `The claim, about ${branch.root}:`,
+    asData(describe({ ...finding, note: undefined })),
+    ...(listing
+      ? [
+          'The change. Each line has its number, then + if it was added or - if it was removed, then a bar.',
+          asData(listing.text),
+        ]
+      : []),
+  ].join('\n\n');
+}

@@ -1,0 +1,96 @@
+import path from 'node:path';
+import * as z from 'zod';
+import { StateFile } from '../../system/state-file';
+import { finding, report, type Finding, type Report } from './report';
+import { summaryOf } from './wording';
+
+const MOST_BRANCHES = 20;
+
+/** What models have read of a branch, by file, and what they found there. */
+const memory = z.object({
+  branch: z.string(),
+  /** Of the whole change, if every finding was judged. */
+  state: z.string().optional(),
+  read: z.array(z.tuple([z.string(), z.string()])),
+  findings: z.array(finding),
+  /** The ids of those that no prover got to. */
+  unjudged: z.array(z.string()),
+});
+
+const state = z.object({
+  latest: report.optional(),
+  /** The most recently reviewed first. */
+  branches: z.array(memory),
+  dismissed: z.array(
+    finding.pick({ id: true, file: true, category: true, title: true, anchor: true }),
+  ),
+  /** Other people's commits that the user agreed to run. */
+  approved: z.array(z.string()),
+});
+
+export type Memory = z.infer<typeof memory>;
+export type State = z.infer<typeof state>;
+
+/** A project's reviews, shared by the editor and the CLI. */
+export class ReviewStore {
+  private readonly file: StateFile<State>;
+
+  constructor(dataFolder: string) {
+    this.file = new StateFile(path.join(dataFolder, 'reviews.json'), {
+      version: 1,
+      schema: state,
+      initial: () => ({ branches: [], dismissed: [], approved: [] }),
+    });
+  }
+
+  read(): Promise<State> {
+    return this.file.read();
+  }
+
+  async find(id: string): Promise<Finding> {
+    return lookUp(await this.read(), id).finding;
+  }
+
+  save(latest: Report, remembered?: Memory): Promise<void> {
+    return this.file.update((data) => {
+      data.latest = latest;
+      if (!remembered) return;
+      const others = data.branches.filter(({ branch }) => branch !== remembered.branch);
+      data.branches = [remembered, ...others].slice(0, MOST_BRANCHES);
+    });
+  }
+
+  /** Gives the latest report without the finding. */
+  dismiss(id: string): Promise<Report> {
+    return this.file.update((data) => {
+      const { latest, finding } = lookUp(data, id);
+      const { file, category, title, anchor } = finding;
+      data.dismissed.push({ id, file, category, title, anchor });
+      latest.findings = latest.findings.filter((each) => each !== finding);
+      latest.dismissed += 1;
+      latest.summary = summaryOf(latest);
+      return latest;
+    });
+  }
+
+  /** The next review reads everything again, since what was dismissed was not looked for. */
+  forgetDismissals(): Promise<number> {
+    return this.file.update((data) => {
+      data.branches = [];
+      return data.dismissed.splice(0).length;
+    });
+  }
+
+  approve(commits: string[]): Promise<void> {
+    return this.file.update((data) => {
+      data.approved = [...new Set([...commits, ...data.approved])].slice(0, 5000);
+    });
+  }
+}
+
+function lookUp({ latest }: State, id: string): { latest: Report; finding: Finding } {
+  const found = latest?.findings.find((each) => each.id === id);
+  if (!latest || !found)
+    throw new Error('This finding was dismissed, or is not in the latest review.');
+  return { latest, finding: found };
+}

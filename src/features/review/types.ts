@@ -1,0 +1,52 @@
+import type { Budget, Limits } from '../../core/budget';
+import type { Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import type { Spawn } from '../../core/spawn';
+import type * as branchChecks from '../verify/branch-checks';
+import type { Branch } from './branch';
+
+/** What a review needs of other features. harness.ts gives it. */
+export interface ReviewParts {
+  loadChecks(): Promise<typeof branchChecks>;
+  /** The policy, hooks and rules in `configRoot`, in place of the project's own. */
+  governedBy(configRoot: string): Promise<Government>;
+}
+
+export interface Government {
+  guard: Guard;
+  spawn: Spawn;
+  limits: Limits;
+  sandboxed: boolean;
+}
+
+export interface ReviewOptions {
+  /** A ref, or a branch that the caller has opened. The default branch if left out. */
+  base?: string | Branch;
+  checksOnly?: boolean;
+  /** Reads every file, also those that an earlier review has read. */
+  full?: boolean;
+  /** The card under which the agents' steps are shown. */
+  anchor?: string;
+  onProgress?(progress: Progress): void;
+}
+
+export interface Progress {
+  stage: 'gather' | 'find' | 'prove';
+  detail: string;
+  costUsd: number;
+}
+
+/** What the stages of one review share. */
+export interface Session extends Run {
+  branch: Branch;
+  spawn: Spawn;
+  /** The base's limits. The conversation's own hold as well. */
+  budget: Budget;
+  checks: branchChecks.BranchChecks;
+  anchor?: string;
+  /** REVIEW.md as the base has it. */
+  guidelines: string | undefined;
+  /** Hides secrets: those that the policy knows, and those that the branch commits. */
+  mask: (text: string) => string;
+  onCost(costUsd: number): void;
+}
