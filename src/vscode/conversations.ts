@@ -196,5 +196,6 @@ export class OpenConversations implements Conversations {
 }
 
 function isAtWork(agent: Agent): boolean {
-  return agent.busy || [...agent.children].some(isAtWork);
+  const hasJobs = agent.features.some((feature) => feature.background?.().length);
+  return agent.busy || hasJobs || [...agent.children].some(isAtWork);
 }

@@ -23,7 +23,11 @@ export function CardView({ card }: { card: Card }): VNode {
   const showsBody = open || !folds;
 
   return (
-    <div class={`card card-${card.status ?? 'plain'}`} role="group" aria-label={title}>
+    <div
+      class={`card card-${(!card.folded && card.status) || 'plain'}`}
+      role="group"
+      aria-label={title}
+    >
       <FoldLine
         open={open}
         onToggle={folds ? toggle : undefined}

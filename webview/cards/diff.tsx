@@ -36,7 +36,7 @@ export function Diff({ diff }: { diff: FileDiff }): VNode {
           </button>
           <InlineActions actions={hunk.actions} />
         </div>
-        {lines.map((text, row) => (
+        {withoutCommonIndent(lines).map((text, row) => (
           <DiffLine key={row} text={text} language={language} />
         ))}
       </div>
@@ -54,6 +54,13 @@ function isChange(line: string): boolean {
   return !line.startsWith(' ');
 }
 
+/** The sidebar is narrow, so deeply nested code moves to the left. */
+function withoutCommonIndent(lines: string[]): string[] {
+  const indents = lines.map((line) => line.slice(1).search(/\S/)).filter((width) => width >= 0);
+  const common = indents.length > 0 ? Math.min(...indents) : 0;
+  return lines.map((line) => line.charAt(0) + line.slice(1 + common));
+}
+
 function DiffLine({ text, language }: { text: string; language: string }): VNode {
   const sign = text.charAt(0);
   const code = text.slice(1, LONGEST_LINE) + (text.length > LONGEST_LINE ? ' …' : '');
@@ -62,7 +69,11 @@ function DiffLine({ text, language }: { text: string; language: string }): VNode
   return (
     <Tag class="diff-line">
       <span class="sign">{sign}</span>
-      {html ? <span dangerouslySetInnerHTML={{ __html: html }} /> : <span>{code}</span>}
+      {html ? (
+        <span class="code" dangerouslySetInnerHTML={{ __html: html }} />
+      ) : (
+        <span class="code">{code}</span>
+      )}
     </Tag>
   );
 }

@@ -8,6 +8,8 @@ import { Icon } from '../ui/icon';
 import { Button, TextField } from '../ui/toolkit';
 import { Row } from './row';
 
+type Choice = QuestionView['choices'][number];
+
 const OPEN_FILES = 5;
 
 /** Never takes focus, so that no key meant for the draft can answer it. */
@@ -33,35 +35,48 @@ function Question({ id, subject, reason, markdown, choices }: QuestionView): VNo
   const refuse = (why?: string): void =>
     refusal && post({ type: 'answer', id, choice: refusal.id, reason: why });
   const [why, reasonField] = useReason(refusal?.label ?? '', refuse);
+  const choose = (choice: Choice): void =>
+    choice.refuses ? refuse(why) : post({ type: 'answer', id, choice: choice.id });
+
+  const buttons = (
+    <div class="buttons">
+      {choices
+        .filter(({ detail }) => !detail)
+        .map((choice) => (
+          <Button
+            key={choice.id}
+            label={choice.label}
+            primary={choice === choices[0] && !choice.refuses}
+            onClick={() => choose(choice)}
+          />
+        ))}
+      {refusal && reasonField}
+    </div>
+  );
+  const tiles = choices
+    .filter(({ detail }) => detail)
+    .map((choice) => <ChoiceTile key={choice.id} {...choice} onClick={() => choose(choice)} />);
+  const tilesLead = Boolean(choices[0]?.detail);
   return (
     <>
       <div class="card-body">
         {subject && <pre class="output exact">{revealHidden(subject)}</pre>}
         {markdown && <Markdown text={markdown} />}
         {reason && <p class="detail">{reason}</p>}
-        {choices.map(
-          ({ id: key, label, detail }) =>
-            detail && (
-              <p key={key} class="detail">
-                {label}: {detail}
-              </p>
-            ),
-        )}
-        {refusal && reasonField}
       </div>
-      <div class="buttons">
-        {choices.map((choice, index) => (
-          <Button
-            key={choice.id}
-            label={choice.label}
-            primary={index === 0 && !choice.refuses}
-            onClick={() =>
-              choice.refuses ? refuse(why) : post({ type: 'answer', id, choice: choice.id })
-            }
-          />
-        ))}
-      </div>
+      {tilesLead && tiles}
+      {buttons}
+      {!tilesLead && tiles}
     </>
+  );
+}
+
+/** A choice that says what follows from it, such as the rule that it saves. */
+function ChoiceTile({ label, detail, onClick }: Choice & { onClick: () => void }): VNode {
+  return (
+    <button class="tile" aria-label={label} aria-description={detail} onClick={onClick}>
+      {label} <span class="detail">{detail}</span>
+    </button>
   );
 }
 
@@ -81,11 +96,11 @@ function Proposal({ id, reason, files }: ProposalView): VNode {
           })}
         </ul>
         {reason && <p class="detail">{reason}</p>}
-        {reasonField}
       </div>
       <div class="buttons">
         <Button label="Accept" primary onClick={() => settle(true, why)} />
         <Button label="Reject" onClick={() => settle(false, why)} />
+        {reasonField}
       </div>
     </>
   );
@@ -96,9 +111,9 @@ function useReason(verb: string, refuse: (why: string) => void): [string | undef
   const [text, setText] = useState('');
   const why = text.trim() || undefined;
   const field = (
-    <div title={`Enter: ${verb}, and tell the model why`}>
+    <div class="reason" title={`Enter: ${verb}, and tell the model why`}>
       <TextField
-        label="Reason, if you decline (optional)"
+        label="Reason, if any"
         value={text}
         onInput={setText}
         onEnter={() => why && refuse(why)}

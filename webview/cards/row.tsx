@@ -51,7 +51,11 @@ export function Row({ row, id, startsOpen = false }: RowProps): VNode {
             ) : (
               <span class="label">{label}</span>
             )}{' '}
-            {detail && <span class="detail">{detail}</span>}
+            {detail && (
+              <span class="detail" title={diff && detail}>
+                {detail}
+              </span>
+            )}
           </span>
           {diff && <LineCounts {...diff} />}
         </FoldLine>

@@ -27,6 +27,15 @@ export function Composer(): VNode {
     if (focusRequests > 0 || document.hasFocus()) input.current?.focus();
   }, [focusRequests]);
 
+  // The editor focuses the view as a whole, as on a click on the activity bar.
+  useLayoutEffect(() => {
+    const onFocus = (): void => {
+      if (document.activeElement === document.body) input.current?.focus();
+    };
+    window.addEventListener('focus', onFocus);
+    return () => window.removeEventListener('focus', onFocus);
+  }, []);
+
   const trackCaret = (): void => setCaret(input.current?.selectionStart ?? 0);
   const onInput = (): void => {
     setDraft(input.current?.value ?? '');
@@ -76,6 +85,7 @@ export function Composer(): VNode {
         onKeyDown={onKeyDown}
         onKeyUp={trackCaret}
         onClick={trackCaret}
+        onFocus={trackCaret}
         onBlur={() => setCaret(0)}
       />
       <Toolbar onSend={canSend ? send : undefined} />

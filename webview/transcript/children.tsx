@@ -23,9 +23,12 @@ export function Children({ anchor }: { anchor: string }): VNode {
 
 function Child({ id, name, costUsd, running }: ChildView): VNode {
   const [open, toggle] = useFold(`child:${id}`, false);
+  const step = useStore(({ threads }) =>
+    threads.get(id)?.findLast((item) => item?.kind === 'call'),
+  );
   const stop = running && (
     <IconButton
-      icon="debug-stop"
+      icon="stop-circle"
       label={`Stop ${name}`}
       onClick={() => post({ type: 'stop', child: id })}
     />
@@ -34,7 +37,8 @@ function Child({ id, name, costUsd, running }: ChildView): VNode {
     <div class="child" role="group" aria-label={`Steps of ${name}`}>
       <FoldLine open={open} onToggle={toggle} after={stop}>
         <StatusIcon status={running ? 'running' : undefined} icon="hubot" />
-        <span class="subject">{name}</span>
+        <span class="name">{name}</span>
+        <span class="subject">{running && step && `${step.name} ${step.subject ?? ''}`}</span>
         {costUsd > 0 && <span class="detail summary">{formatCost(costUsd)}</span>}
       </FoldLine>
       {open && <Thread id={id} />}

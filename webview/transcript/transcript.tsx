@@ -5,6 +5,7 @@ import { post } from '../host';
 import { useStore } from '../store';
 import { useFollow } from '../ui/follow';
 import { Icon, IconButton, StatusIcon } from '../ui/icon';
+import { Button } from '../ui/toolkit';
 import { Notice } from './item';
 import { Scroller, Thread } from './thread';
 
@@ -44,7 +45,11 @@ export function Transcript(): VNode {
       </div>
       {!atEnd && (
         <div class="to-end">
-          <IconButton icon="arrow-down" label="Scroll to the end" onClick={toEnd} />
+          {prompts.length > 0 ? (
+            <Button label="Waiting for you ↓" primary onClick={toEnd} />
+          ) : (
+            <IconButton icon="arrow-down" label="Scroll to the end" onClick={toEnd} />
+          )}
         </div>
       )}
     </div>

@@ -39,7 +39,9 @@ export function useFollow<Scroller extends HTMLElement>(enabled = true): Followi
     };
     // What the user unfolds stays where it is, rather than being pushed out at the top.
     const onClick = ({ target }: MouseEvent): void => {
-      if (target instanceof Element && target.closest('[aria-expanded="false"]')) follow(false);
+      if (!(target instanceof Element && target.closest('[aria-expanded="false"]'))) return;
+      follow(false);
+      requestAnimationFrame(onScroll);
     };
     const resizes = new ResizeObserver(keepUp);
     resizes.observe(scroller);

@@ -5,6 +5,8 @@ import type { FrameLocator } from 'playwright-core';
 export async function accessibilityFaults(webview: FrameLocator): Promise<string[]> {
   const body = webview.locator('body');
   const frame = await (await body.elementHandle())!.ownerFrame();
+  // The page is transparent, and axe cannot see the sidebar behind it.
+  await body.evaluate(({ style }) => (style.background = 'var(--vscode-sideBar-background)'));
   if (!(await frame!.evaluate(() => 'axe' in window))) await frame!.evaluate(axe.source);
   const { violations } = await frame!.evaluate(() =>
     (window as unknown as { axe: typeof axe }).axe.run(document, {

@@ -33,6 +33,8 @@ export type Editor = Workbench & { home: string; close(): Promise<void> };
 
 const SETTINGS = {
   'chat.disableAIFeatures': true,
+  // A blinking cursor is drawn anew twice a second, without a GPU.
+  'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,
   'extensions.ignoreRecommendations': true,
@@ -41,6 +43,7 @@ const SETTINGS = {
   'git.openRepositoryInParentFolders': 'never',
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
+  'remote.autoForwardPorts': false,
   'security.workspace.trust.startupPrompt': 'never',
   'telemetry.telemetryLevel': 'off',
   'typescript.disableAutomaticTypeAcquisition': true,
