@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import type { Agent } from '../../core/agent';
+import type { CardRow } from '../../core/cards';
+import type { Run, SlashCommand } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { messageOf } from '../../system/errors';
+import { firstLine, shorten } from '../../system/text';
+import type { Keeper } from './keeper';
+import { dayOf, SCOPE_LABELS, type Memory } from './memory';
+import { chooseMode, memoryMode, MODE_DETAILS, modeOf } from './mode';
+import type { MemoryStore } from './store';
+
+const FLAGS = /^(?:--(?:user|always)(?:\s+|$))*/;
+
+interface Parts {
+  agent: Agent;
+  guard: Guard;
+  store: MemoryStore;
+  keeper: () => Promise<Keeper>;
+  /** Is told what memory held before a command added to it. */
+  onSaved: (before: Memory[], run: Run) => void;
+}
+
+export function memoryCommands({ agent, guard, store, keeper, onSaved }: Parts): SlashCommand[] {
+  async function remember(args: string, run: Run): Promise<void> {
+    const [flags = ''] = FLAGS.exec(args) ?? [];
+    const text = args.slice(flags.length).trim();
+    if (!text) throw new Error('Say what to remember, as in: /remember We deploy on Tuesdays.');
+    if (modeOf(guard) === 'off') throw new Error('Memory is off. Switch it on with /memory on.');
+    const { memories } = await store.read();
+    await (await keeper()).remember({
+      ...{ text, keywords: [], source: 'Saved with /remember', conversation: agent.id },
+      scope: flags.includes('--user') ? 'user' : 'project',
+      always: flags.includes('--always'),
+    });
+    onSaved(memories, run);
+  }
+
+  async function forget(name: string): Promise<void> {
+    const named = (await store.read()).memories.filter((each) => each.name === name);
+    const memory = named.find(({ scope }) => scope === 'project') ?? named[0];
+    if (!memory) throw new Error(`There is no memory named "${name}". /memory lists the names.`);
+    await (await keeper()).forget(memory);
+  }
+
+  async function show(choice: string): Promise<void> {
+    const chosen = memoryMode.safeParse(choice.toLowerCase()).data;
+    if (choice && !chosen) throw new Error('Write /memory alone, or with on, manual or off.');
+    if (chosen) await chooseMode(guard, chosen);
+    const mode = modeOf(guard);
+    const { memories, skipped } = await store.read();
+    const faults = skipped.map(
+      ({ file, reason }): CardRow => ({ label: file, status: 'skipped', detail: reason }),
+    );
+    agent.show({
+      id: `memory-${randomUUID()}`,
+      title: `Memory is ${mode}`,
+      detail: MODE_DETAILS[mode],
+      icon: 'bookmark',
+      rows: chosen ? [] : [...memories.map(rowOf), ...faults],
+      actions: [{ label: 'Open Memory view', action: 'memory.show' }],
+    });
+  }
+
+  // A slip in a command is no failure of the run, which would offer to try again.
+  const warning =
+    (work: (args: string, run: Run) => Promise<void>) =>
+    (args: string, run: Run): Promise<void> =>
+      work(args.trim(), run).catch((error: unknown) => agent.notify('warning', messageOf(error)));
+
+  return [
+    {
+      name: 'memory',
+      description: 'List what is remembered, or switch memory on or off',
+      argumentHint: '[on|manual|off]',
+      run: warning(show),
+    },
+    {
+      name: 'remember',
+      description: 'Save a memory for later conversations',
+      argumentHint: '[--user] [--always] text',
+      run: warning(remember),
+    },
+    { name: 'forget', description: 'Delete a memory', argumentHint: 'name', run: warning(forget) },
+  ];
+}
+
+function rowOf(memory: Memory): CardRow {
+  const { text, name, scope, source, file } = memory;
+  const detail = [name, SCOPE_LABELS[scope], dayOf(memory), source].join(' · ');
+  return { label: shorten(firstLine(text), 200), detail, link: { path: file } };
+}

@@ -1,0 +1,120 @@
+import type { Agent } from '../../core/agent';
+import type { Feature, Loaded, Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { entriesOf } from '../../core/history';
+import { textOf } from '../../core/messages';
+import { messageOf } from '../../system/errors';
+import { memoryCommands } from './commands';
+import { wordsWorthKeeping } from './cues';
+import type { Keeper } from './keeper';
+import { lessons } from './lessons';
+import type { Memory } from './memory';
+import { modeOf } from './mode';
+import { affordable, lineOf, recall, recallText } from './recall';
+import { MemoryStore } from './store';
+
+/** Long-term memory, and the offer to learn from a mistake. For a conversation's own agent. */
+export function memory({ agent, guard }: { agent: Agent; guard: Guard }): Feature[] {
+  const store = new MemoryStore(agent.workspace);
+  const keeper = async (): Promise<Keeper> => new (await import('./keeper')).Keeper(agent, guard, store);
+  let recalled: Memory[] = [];
+  /** What the user said in this run that may be worth keeping. */
+  let heard: { said: string[]; run: Run } | undefined;
+  let background = Promise.resolve();
+
+  /** One job at a time. Nobody waits for one, so its failure can only be told. */
+  function later(failure: string, { signal }: Run, job: () => Promise<void>): void {
+    const warn = (error: unknown): void => {
+      if (!signal.aborted) agent.notify('warning', `${failure} ${messageOf(error)}`);
+    };
+    background = background
+      .then(job)
+      .catch(warn)
+      .catch(() => undefined);
+  }
+
+  function tidyLater(before: Memory[], run: Run): void {
+    later('Memories were not merged.', run, async () => (await keeper()).tidy(before, run));
+  }
+
+  function learnLater(said: string, run: Run): void {
+    later('Nothing was remembered: use /remember to save it.', run, async () => {
+      const { memories } = await store.read();
+      await (await keeper()).learn(said, memories, run);
+      tidyLater(memories, run);
+    });
+  }
+
+  /** A job may add another. */
+  async function settled(): Promise<void> {
+    const awaited = background;
+    await awaited;
+    if (awaited !== background) await settled();
+  }
+
+  /** Nothing else records it, so compaction and rewinds need no care. */
+  function heldByModel(): (memory: Memory) => boolean {
+    const inputs = entriesOf(agent.log.active).filter((entry) => entry.kind === 'input');
+    const texts = [
+      ...inputs.map((entry) => textOf(entry.content)),
+      ...agent.inbox.waiting.map((input) => input.text),
+    ];
+    return (each) => texts.some((text) => text.includes(guard.mask(lineOf(each))));
+  }
+
+  const feature: Feature = {
+    name: 'memory',
+    commands: () => memoryCommands({ agent, guard, store, keeper, onSaved: tidyLater }),
+    actions: { 'memory.undo': async (cardId) => (await keeper()).undo(cardId) },
+
+    async onInput({ source, text, expanded }, run) {
+      if (source !== 'user') return;
+      const mode = modeOf(guard);
+      const said = mode === 'on' && expanded === undefined && wordsWorthKeeping(text);
+      if (said) heard = { said: [...(heard?.said ?? []), said], run };
+
+      const { memories } = mode === 'off' ? { memories: [] } : await store.read();
+      const relevant = await recall(memories, expanded ?? text, mode === 'on' ? run : undefined);
+      recalled = affordable(relevant, agent.model.contextWindow);
+      if (recalled.length === 0) return;
+      const isHeld = heldByModel();
+      const fresh = recalled.filter((each) => !isHeld(each));
+      if (fresh.length > 0) agent.remind('memory', guard.mask(recallText(fresh)));
+    },
+
+    carryOver: () => (recalled.length > 0 ? guard.mask(recallText(recalled)) : undefined),
+
+    async afterRun({ reason }) {
+      // A message that a hook refused must reach no model. After a Stop, the next turn's end will do.
+      if (reason === 'blocked') heard = undefined;
+      if (heard && reason === 'done') {
+        if (modeOf(guard) === 'on') learnLater(heard.said.join('\n\n'), heard.run);
+        heard = undefined;
+      }
+      // An unattended run ends with its turn, and reports its whole cost then.
+      if (!agent.host.attended) await settled();
+    },
+
+    close: settled,
+
+    async inventory() {
+      const { memories, skipped } = await store.read();
+      const isHeld = heldByModel();
+      const isOff = modeOf(guard) === 'off';
+      const group = 'Memory';
+      return [
+        ...memories.map(
+          (each): Loaded => ({
+            ...{ group, name: each.name, source: each.file },
+            ...(isOff ? { status: 'skipped', detail: 'Memory is off.' } : { status: 'ok' }),
+            chars: isHeld(each) ? lineOf(each).length : 0,
+          }),
+        ),
+        ...skipped.map(
+          ({ file, reason }): Loaded => ({ group, name: file, source: file, status: 'skipped', detail: reason }),
+        ),
+      ];
+    },
+  };
+  return [feature, lessons(agent, () => modeOf(guard) !== 'off')];
+}

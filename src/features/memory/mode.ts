@@ -1,0 +1,34 @@
+import path from 'node:path';
+import { applyEdits, modify } from 'jsonc-parser';
+import * as z from 'zod';
+import type { Guard } from '../../core/guard';
+import { bridleHome } from '../../core/workspace';
+import { parseJsonc } from '../../system/config-file';
+import { readText } from '../../system/files';
+import { writePrivateFile } from '../../system/state-file';
+
+export const memoryMode = z.enum(['on', 'manual', 'off']);
+export type MemoryMode = z.infer<typeof memoryMode>;
+
+export const MODE_DETAILS: Record<MemoryMode, string> = {
+  on: 'Lasting preferences and decisions are saved for you',
+  manual: 'No model calls: only /remember saves, and recall goes by keywords',
+  off: 'Nothing is saved or recalled',
+};
+
+export function modeOf(guard: Guard): MemoryMode {
+  return guard.setting('memory', memoryMode) ?? 'on';
+}
+
+/** Sets the key in the user's policy file, and leaves the rest of the file as it is. */
+export async function chooseMode(guard: Guard, mode: MemoryMode): Promise<void> {
+  const file = path.join(bridleHome(), 'policy.json');
+  const { text } = parseJsonc(file, (await readText(file)) ?? '{}\n');
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  const edits = modify(text, ['memory'], mode, { formattingOptions });
+  await writePrivateFile(file, applyEdits(text, edits));
+  if (modeOf(guard) === mode) return;
+  throw new Error(
+    `Memory stays ${modeOf(guard)} here, as "memory" in the project's .bridle/policy.json says. Change it there.`,
+  );
+}
