@@ -13,7 +13,7 @@ export function keywordsOf(text: string): Set<string> {
   const spaced = [text, text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' '), ...pairs].join(' ');
   const words = spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]{2,}/gu) ?? [];
   const telling = words.filter((word) => !COMMON.has(word));
-  return new Set(telling.map((word) => word.replace(/(?<=.{3})(ing|ed|es|e|(?<!s)s)$/, '')));
+  return new Set(telling.map(stemOf));
 }
 
 /** The items that share a keyword with `query`, the best first. A rare word counts for more. */
@@ -27,4 +27,11 @@ export function matching<Item>(items: Item[], query: string, textOf: (item: Item
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .map(({ item }) => item);
+}
+
+function stemOf(word: string): string {
+  return word
+    .replace(/(?<=.{3})(ing|ed|es|(?<!s)s)$/, '')
+    .replace(/(?<=.{3})[eiy]$/, '')
+    .replace(/(?<=..)(\p{L})\1$/u, '$1');
 }
