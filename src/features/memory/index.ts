@@ -87,7 +87,7 @@ export function memory({ agent, guard }: { agent: Agent; guard: Guard }): Featur
     async afterRun({ reason }) {
       // A message that a hook refused must reach no model. After a Stop, the next turn's end will do.
       if (reason === 'blocked') heard = undefined;
-      if (heard && reason === 'done') {
+      if (heard && (reason === 'done' || reason === 'max_steps')) {
         if (modeOf(guard) === 'on') learnLater(heard.said.join('\n\n'), heard.run);
         heard = undefined;
       }
