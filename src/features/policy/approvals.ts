@@ -37,19 +37,15 @@ export class Approvals {
 
   async workspaceRules(): Promise<Rule[]> {
     const valid = (await this.store.read()).filter((each) => !isExpired(each));
-    return this.asRules(valid.map(({ rule }) => rule));
-  }
-
-  asRules(texts: string[]): Rule[] {
+    const texts = valid.map(({ rule }) => rule);
     return makeRules(texts, 'allow', { kind: 'approval', file: this.store.file });
   }
 
   async save(rules: string[], duration: Duration, agent: Agent): Promise<void> {
-    if (duration === 'workspace') return this.renew(rules);
-    for (const rule of rules) conversationApproval.append(topOf(agent).log, rule);
-  }
-
-  renew(rules: string[]): Promise<void> {
+    if (duration === 'conversation') {
+      for (const rule of rules) conversationApproval.append(topOf(agent).log, rule);
+      return;
+    }
     const saved = new Date().toISOString();
     const expires = new Date(Date.now() + APPROVAL_DAYS * DAY_MS).toISOString();
     return this.replace(

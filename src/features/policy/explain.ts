@@ -99,3 +99,26 @@ function actionsOf(tool: string, subject: string, root: string): Action[] | unde
   if (tool !== 'WebFetch') return undefined;
   return [{ kind: 'fetch', url: subject.replace(/^(domain:|(?!\w+:\/\/))/, 'https://') }];
 }
+
+export function explanationLines({
+  outcome,
+  reason,
+  mode,
+  parts,
+  suggested,
+}: Explanation): string[] {
+  const headline = {
+    allow: 'Allowed',
+    ask: 'Needs approval',
+    deny: 'Denied',
+    'dry-run': 'Dry run',
+  };
+  const breakdown =
+    parts.length > 1 ? parts.map((part) => `  ${part.outcome.padEnd(5)}  ${part.reason}`) : [];
+  return [
+    `${headline[outcome]} in the mode ${mode}.`,
+    ...(outcome === 'allow' && breakdown.length > 0 ? [] : [reason]),
+    ...breakdown,
+    ...(suggested.length > 0 ? [`To spare the prompt, allow ${suggested.join(' and ')}.`] : []),
+  ];
+}

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import type { Agent } from '../../core/agent';
 import type { Feature, Loaded } from '../../core/feature';
+import { count } from '../../system/text';
 import { announcePlanning, PLAN_TOOL, planReminder, planTool } from './plan';
 import { cite, type Malformed } from './rules';
 import { withSandboxNote } from './sandbox';
@@ -65,13 +66,13 @@ async function inventory(
   const { layers, rules, withheld, malformed } = settings;
   const group = 'Policy';
   const files = layers.map(({ file, owner }): Loaded => {
-    const [holding, waiting] = [rules, withheld].map(
+    const [holding = 0, waiting] = [rules, withheld].map(
       (all) => all.filter(({ origin }) => origin.file === file).length,
     );
     const trust = waiting
       ? `; allow rules that wait for the project to be trusted: ${waiting}`
       : '';
-    const detail = `${holding} rule${holding === 1 ? '' : 's'}${trust}`;
+    const detail = `${count(holding, 'rule')}${trust}`;
     return {
       group,
       name: `The ${owner}'s settings`,

@@ -1,4 +1,5 @@
 import type { Mode } from '../../core/guard';
+import { shorten } from '../../system/text';
 import { mayCatchRun } from './command-rules';
 import { lifts } from './defaults';
 import { isKnown, showWords, type Effect, type FileEffect, type RunEffect } from './effects';
@@ -65,7 +66,7 @@ export function deciding(rulings: Ruling[]): { outcome: Outcome; rulings: Ruling
 
 export function subjectFor(
   effect: Effect,
-  { tool, input }: Request,
+  { tool, input }: Pick<Request, 'tool' | 'input'>,
   territory: Territory,
 ): Subject {
   const file = 'path' in effect ? effect.path : '';
@@ -342,5 +343,5 @@ function nameOf(effect: Effect, tool: string): string {
   if (effect.kind === 'command' || effect.kind === 'unclear') return 'The command';
   if (effect.kind !== 'run') return tool;
   const line = showWords(effect.words).replace(/\s+/g, ' ');
-  return `\`${line.length > 80 ? `${line.slice(0, 79)}…` : line}\``;
+  return `\`${shorten(line, 80)}\``;
 }

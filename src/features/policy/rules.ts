@@ -104,7 +104,7 @@ export function fits(pattern: string, text: string): boolean {
   return text.length - last.length >= at && text.endsWith(last);
 }
 
-export function placeOf({ file, line }: Origin, project: string): string {
+export function placeOf({ file, line }: Pick<Origin, 'file' | 'line'>, project: string): string {
   const name = /^(\w:)?[\\/]/.test(file) ? displayPath(project, file) : file;
   return line ? `${name}:${line}` : name;
 }
