@@ -20,7 +20,8 @@ export interface EditorState {
 }
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g;
-const CLOSING_PUNCTUATION = /(?<=[^./])[.,;:!?)]+$/;
+/** The dots of `@.` and `@src/..` belong to the path. */
+const CLOSING_PUNCTUATION = /(?:[,;:!?)]|(?<=[^./])\.)[.,;:!?)]*$/;
 
 export function writeMention(name: string): string {
   return /\s/.test(name) ? `@"${name}"` : `@${name}`;

@@ -1,0 +1,135 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { resolveMentions } from '../../../src/vscode/chat/mentions';
+import { Presenter } from '../../../src/vscode/chat/presenter';
+import { MentionFinder } from '../../../src/vscode/chat/suggestions';
+import { hold, reply, say, type Script } from '../../support/fake-model';
+import { fakeModel, openChat } from '../../support/harness';
+import { createProject } from '../../support/project';
+
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000 });
+
+describe('what is sent to the view', () => {
+  async function setUp(script: Script) {
+    const chat = await openChat(createProject({}, { git: false }), await fakeModel(script));
+    const presenter = new Presenter({
+      conversations: { current: chat, opened: [chat] },
+      prompts: { pending: [] },
+      models: { selected: { id: 'model' } },
+    } as any);
+    onTestFinished(() => presenter.dispose());
+
+    /** A newly loaded view. Each batch is on its way until `link` resolves. */
+    function load(link = Promise.resolve()) {
+      const batches: any[][] = [];
+      presenter.connect((batch) => (batches.push(batch), link));
+      const all = (type: string) => batches.flat().filter((update) => update.type === type);
+      const items = (thread = chat.agent.id) =>
+        all('items').flatMap((update) => (update.thread === thread ? update.items : []));
+      const streamed = () =>
+        all('live').reduce((text, update) => text.slice(0, update.keep) + update.text, '');
+      return { batches, all, items, streamed };
+    }
+    return { chat, presenter, load };
+  }
+
+  test('of thousands of items it gets the last few, then only what is new or asked for', async () => {
+    const { chat, presenter, load } = await setUp(['Done.']);
+    for (let index = 0; index < 3000; index++) chat.agent.notify('info', `Note ${index}`);
+    const view = load();
+    await eventually(() => expect(view.items()).toHaveLength(50));
+
+    view.batches.length = 0;
+    await chat.send('Go');
+    await presenter.sendPage(chat.agent.id, 0, 1);
+    await eventually(() =>
+      expect(view.items().map(([, item]) => item.text)).toEqual(['Go', 'Done.', 'Note 0']),
+    );
+  });
+
+  test('over a slow link a stream is batched, and a reloaded view gets all of it', async () => {
+    const text = 'word '.repeat(500);
+    const held = hold(reply(say(text), { chunkSize: 5 }), { midway: true });
+    const { chat, load } = await setUp([held]);
+    let arrive = () => {};
+    const slow = load(new Promise((resolve) => (arrive = resolve)));
+    let received = '';
+    chat.agent.live.on((event) => event.type === 'delta' && void (received += event.text));
+
+    const run = chat.send('Talk');
+    await eventually(() => expect(received).toBe(text));
+    arrive();
+    await eventually(() => expect(slow.streamed()).toBe(text));
+    expect(slow.batches).toHaveLength(2);
+
+    const reloaded = load();
+    await eventually(() => expect(reloaded.streamed()).toBe(text));
+    held.release();
+    await run;
+    await eventually(() => expect(reloaded.streamed()).toBe(''));
+  });
+
+  test("a child's steps are a thread of their own, also after it has ended", async () => {
+    const { chat, presenter, load } = await setUp(['Found it.']);
+    const saidIn = (view: ReturnType<typeof load>) =>
+      view.items(child.id).map(([, item]) => item.text);
+    const first = load();
+    const child = await chat.spawn({ name: 'explorer', prompt: 'Explore.' });
+    await child.send({ source: 'user', text: 'Look' });
+    await eventually(() => expect(saidIn(first)).toEqual(['Look', 'Found it.']));
+    await child.close();
+
+    const later = load();
+    await eventually(() => expect(later.all('state')).toHaveLength(1));
+    expect(later.all('state')[0].state.children).toMatchObject([
+      { name: 'explorer', running: false },
+    ]);
+    later.batches.length = 0;
+    await presenter.sendPage(child.id, 0, 20);
+    await eventually(() => expect(saidIn(later)).toEqual(['Look', 'Found it.']));
+  });
+});
+
+describe('mentions', () => {
+  const SECRET = 'made-up-value-4711';
+  const editor = { activeFile: () => undefined, problems: () => [] };
+
+  async function setUp() {
+    const project = createProject({
+      '.env': `API_TOKEN=${SECRET}\n`,
+      'src/a.ts': 'const a = 1;\n',
+      'src/log.txt': `Signed in with ${SECRET}\n`,
+      '../outside.txt': 'Private.\n',
+    });
+    return openChat(project, await fakeModel());
+  }
+
+  test.each([
+    ['See @src/a.ts.', 'const a = 1;'],
+    ['See (@src/)', 'log.txt'],
+    ['See @src/log.txt', 'Signed in with'],
+  ])('%s attaches its text, with secrets masked', async (message, expected) => {
+    const { attachments } = await resolveMentions(await setUp(), message, editor);
+    expect(JSON.stringify(attachments)).toContain(expected);
+    expect(JSON.stringify(attachments)).not.toContain(SECRET);
+  });
+
+  test.each([
+    ['@.env', [/the policy denies/]],
+    ['@../outside.txt', [/outside the workspace/]],
+    ['@selection', [/nothing is selected/]],
+    ['@Override and me@src/a.ts', []],
+  ])('%s attaches nothing', async (message, warnings) => {
+    expect(await resolveMentions(await setUp(), message, editor)).toEqual({
+      attachments: [],
+      warnings: warnings.map((warning) => expect.stringMatching(warning)),
+    });
+  });
+
+  test('a file that the policy hides is not offered', async () => {
+    const options = await new MentionFinder().suggest(await setUp(), '');
+    expect(options.map(({ value }) => value)).toEqual([
+      ...['@selection', '@problems'],
+      ...['@src/', '@src/a.ts', '@src/log.txt'],
+    ]);
+  });
+});
