@@ -1,4 +1,5 @@
 import type { Agent } from '../../core/agent';
+import { ContextSize } from '../../core/context-size';
 import { childFolder } from '../../core/conversations';
 import { activeEvents, type LiveEvent, type LogEvent } from '../../core/events';
 import { readLog } from '../../core/log';
@@ -34,7 +35,7 @@ export class Threads {
   }
 
   get meter(): Meter | null {
-    const { contextTokens } = this.own.transcript;
+    const { contextTokens = Math.round(new ContextSize(this.agent).total) } = this.own.transcript;
     const { contextWindow } = this.agent.model;
     return contextTokens > 0 ? { contextTokens, contextWindow, costUsd: this.costUsd } : null;
   }

@@ -11,7 +11,8 @@ export class Transcript {
   /** The indexes of the items that were added or replaced since this set was last cleared. */
   readonly changed = new Set<number>();
   readonly children = new Map<string, { name: string; anchor: string }>();
-  contextTokens = 0;
+  /** As the server counted them. Unknown between a compaction and the next reply. */
+  contextTokens: number | undefined = 0;
 
   private readonly calls = new Map<string, number>();
   private readonly cards = new Map<string, number>();
@@ -51,6 +52,9 @@ export class Transcript {
         this.cards.set(card.id, this.put({ kind: 'card', card }, this.cards.get(card.id)));
         return;
       }
+      case 'rewrite':
+        this.contextTokens = undefined;
+        return;
       case 'child':
         return this.addChild(event);
       case 'retry':
