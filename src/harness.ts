@@ -12,11 +12,14 @@ import { Log } from './core/log';
 import type { Model, ModelResolver } from './core/model';
 import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
+import { compaction, roundLimit } from './features/compaction';
+import { contextReport } from './features/context';
 import { createDiagnostics } from './features/diagnostics';
 import { environment } from './features/environment';
 import { createGoal, type GoalLoop } from './features/goal';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
 import { rules } from './features/rules';
+import { skills } from './features/skills';
 import { createTasks } from './features/tasks';
 import { createVerify, type Verification, type Verify } from './features/verify';
 import { builtinTools } from './tools';
@@ -88,6 +91,9 @@ function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Fea
   const toolParts = { agent, guard, writer: diagnostics.writer };
   return [
     environment(agent),
+    compaction({ agent }),
+    contextReport,
+    skills({ agent, guard }),
     rules({ agent, guard }),
     permissions.feature,
     changes.feature,
@@ -96,6 +102,7 @@ function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Fea
     diagnostics.feature,
     ...own,
     permissions.masking,
+    roundLimit(agent),
   ];
 }
 
