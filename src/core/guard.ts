@@ -55,6 +55,8 @@ export interface Guard {
   ): Promise<Launch>;
   /** Lets reads reach a folder outside the workspace, such as a loaded skill's. */
   allowReads(folder: string): void;
+  /** Allow rules from `file`, such as a skill's, that end with the run. Deny and ask rules win. */
+  allowForTurn(rules: string[], file: string): void;
   /** A top-level key of the policy file. The project's counts only once the workspace is trusted. */
   setting<Value>(key: string, schema: z.ZodType<Value>): Value | undefined;
 }
