@@ -29,6 +29,8 @@ export interface Model {
   readonly id: string;
   /** In tokens. May be corrected once the server has told more. */
   readonly contextWindow: number;
+  /** No model is set up, and every request fails. */
+  readonly isStandIn?: boolean;
   /** Makes one try and resolves only with a whole reply. Throws a `ModelError` otherwise. */
   stream(request: ModelRequest, options: StreamOptions): Promise<ModelReply>;
 }
