@@ -83,7 +83,10 @@ export class Agent {
       return Promise.resolve(stopFor(error));
     }
     if (this.running?.controller.signal.aborted && input.source === 'user') {
-      return this.running.done.then(() => this.wake());
+      return this.running.done.then(() => {
+        if (!this.running) this.budget.reset();
+        return this.wake();
+      });
     }
     return this.wake();
   }

@@ -17,6 +17,10 @@ export class Budget {
     private readonly parent?: Budget,
   ) {}
 
+  get limitsCost(): boolean {
+    return this.limits().maxCostUsd !== undefined || this.parent?.limitsCost === true;
+  }
+
   /** Counted before the request, so that agents side by side cannot all take the last step. */
   takeStep(): void {
     this.spent.steps += 1;

@@ -14,13 +14,15 @@ export async function runCalls(run: Run, blocks: ToolUseBlock[]): Promise<void> 
   let running: Promise<void>[] = [];
   for (const block of blocks) {
     let call: ToolCall;
+    let isParallel: boolean;
     try {
       call = await prepare(run, block);
+      isParallel = call.tool.parallel ?? call.tool.readOnly(call.input);
     } catch (error) {
       refuseCall(run.agent, block, run.signal.aborted ? NOT_RUN : messageOf(error));
       continue;
     }
-    if (call.tool.parallel ?? call.tool.readOnly(call.input)) {
+    if (isParallel) {
       const answering = answer({ ...run, call });
       // Its failure is raised by the next `Promise.all`; until then it is not an unhandled one.
       answering.catch(() => undefined);

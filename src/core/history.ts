@@ -23,7 +23,9 @@ export function entriesOf(events: readonly LogEvent[]): Entry[] {
   for (const event of events) {
     const { seq } = event;
     if (event.type === 'input') entries.push({ seq, kind: 'input', content: inputContent(event) });
-    if (event.type === 'reply') entries.push({ seq, kind: 'reply', content: event.content });
+    if (event.type === 'reply') {
+      entries.push({ seq, kind: 'reply', content: event.content.filter((one) => !isBlank(one)) });
+    }
     if (event.type === 'rewrite') entries = rewritten(entries, event);
     if (event.type === 'result') {
       const { content, callId, isError } = event;
@@ -61,6 +63,9 @@ export function messagesOf(entries: readonly Entry[]): Message[] {
     }
   }
   closeUserTurn();
+  if (messages[0]?.role === 'assistant') {
+    messages.unshift({ role: 'user', content: [text('[The opening message was lost.]')] });
+  }
   return messages;
 }
 

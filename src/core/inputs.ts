@@ -27,6 +27,7 @@ async function next(run: Run): Promise<Input | undefined> {
 }
 
 async function screen(run: Run, original: Input): Promise<Input | undefined> {
+  if (!(original.expanded ?? original.text).trim() && !original.attachments?.length) return;
   let input = await applyCommand(run, original);
   for (const feature of run.agent.features) {
     if (!input) break;

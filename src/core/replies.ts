@@ -9,6 +9,7 @@ const MAX_UNFINISHED_IN_A_ROW = 4;
 const WHOLE = ['end_turn', 'stop_sequence', 'tool_use'];
 const CUT_OFF = ['max_tokens', 'model_context_window_exceeded'];
 const PAUSED = ['pause_turn', 'compaction'];
+const MALFORMED = 'malformed_tool_call';
 
 /** `again`: the model has to be asked once more. `finished`: it has said all it wanted to. */
 export type Next = 'again' | 'finished' | Stop;
@@ -17,11 +18,12 @@ export type Next = 'again' | 'finished' | Stop;
 export async function actOnReply(run: Run, reply: TimedReply): Promise<Next> {
   const { agent } = run;
   const { stopReason, stopDetail, ...rest } = reply;
-  const usable = [...WHOLE, ...CUT_OFF, ...PAUSED].includes(stopReason);
+  const usable = [...WHOLE, ...CUT_OFF, ...PAUSED, MALFORMED].includes(stopReason);
   const content: ReplyBlock[] = usable ? reply.content.filter((block) => !isBlank(block)) : [];
   const calls = callsOf(content);
   agent.budget.charge(reply);
   agent.log.append({ type: 'reply', ...rest, stopReason, content });
+  if (reply.costUsd === 0) warnOfUnknownPrice(run, reply.model);
 
   if (WHOLE.includes(stopReason)) {
     await runCalls(run, calls);
@@ -32,7 +34,10 @@ export async function actOnReply(run: Run, reply: TimedReply): Promise<Next> {
     return { reason: 'refusal', detail: `The model declined to go on. ${why}` };
   }
 
-  const advice = `Your reply was cut off (${stopReason}). Go on in smaller pieces.`;
+  const advice =
+    stopReason === MALFORMED
+      ? 'A call of this reply had no name, or its input was not a valid JSON object. Send them again.'
+      : `Your reply was cut off (${stopReason}). Go on in smaller pieces.`;
   for (const call of calls) refuseCall(agent, call, `This call was not run. ${advice}`);
   if (CUT_OFF.includes(stopReason) && calls.length === 0) agent.remind('loop', advice);
 
@@ -42,6 +47,13 @@ export async function actOnReply(run: Run, reply: TimedReply): Promise<Next> {
     return { reason: 'model_error', detail };
   }
   return 'again';
+}
+
+function warnOfUnknownPrice({ agent }: Run, model: string): void {
+  if (!agent.budget.limitsCost) return;
+  const text = `The price of ${model} is unknown, so the limit in dollars cannot stop it. Limit steps or tokens instead.`;
+  const wasTold = eventsOf(agent.log.events, 'notice').some((notice) => notice.text === text);
+  if (!wasTold) agent.notify('warning', text);
 }
 
 function unfinishedInARow({ agent }: Run): number {

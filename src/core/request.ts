@@ -45,12 +45,15 @@ export async function askAside({ agent, signal }: Run, side: SideRequest): Promi
   const { purpose, system, prompt, maxTokens, model = agent.model } = side;
   const messages: Message[] = [{ role: 'user', content: [text(prompt.toWellFormed())] }];
   const started = Date.now();
-  const { content, usage, costUsd } = await withRetries(agent.log, signal, () =>
+  const { content, usage, costUsd, stopReason } = await withRetries(agent.log, signal, () =>
     model.stream({ system, tools: [], messages, maxTokens }, { signal }),
   );
   const spending = { model: model.id, usage, costUsd, durationMs: Date.now() - started };
   agent.budget.charge(spending);
   agent.log.append({ type: 'spent', purpose, ...spending });
+  if (!['end_turn', 'stop_sequence', 'tool_use', 'max_tokens'].includes(stopReason)) {
+    throw new ModelError('fatal', `The model gave no answer for the ${purpose} (${stopReason}).`);
+  }
   return textOf(content);
 }
 
