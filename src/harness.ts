@@ -15,8 +15,10 @@ import { workspaceOf } from './core/workspace';
 import { compaction, roundLimit } from './features/compaction';
 import { contextReport } from './features/context';
 import { createDiagnostics } from './features/diagnostics';
+import { doctor } from './features/doctor';
 import { environment } from './features/environment';
 import { createGoal, type GoalLoop } from './features/goal';
+import { createMcp, type Mcp } from './features/mcp';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
 import { rules } from './features/rules';
 import { skills } from './features/skills';
@@ -46,6 +48,7 @@ export interface Conversation {
   changes: Changes;
   verify: Verify;
   goal: GoalLoop;
+  mcp: Mcp;
   spawn: Spawn;
   close(): Promise<void>;
 }
@@ -67,13 +70,14 @@ export async function openConversation(options: ConversationOptions): Promise<Co
     const verify = createVerify({ agent, guard, trees: changes.trees });
     const verification = (): Verification | undefined => verify.verification();
     const goal = createGoal(agent, { guard, trees: changes.trees, verification });
+    const mcp = createMcp({ agent, guard });
     const conversation: Conversation = {
-      ...{ agent, guard, policy, changes, verify, goal },
+      ...{ agent, guard, policy, changes, verify, goal, mcp },
       spawn: (child) => spawn(conversation, child, options.resolveModel),
       close: () => close(agent),
     };
     const tasks = createTasks(agent);
-    const own = [tasks.feature, verify.feature, goal.feature];
+    const own = [mcp.feature, doctor(mcp.settle), tasks.feature, verify.feature, goal.feature];
     return [conversation, featuresOf({ agent, permissions, changes }, own)];
   });
 }
@@ -120,7 +124,8 @@ async function spawn(
       ? createChanges({ agent, guard: permissions.guard })
       : { ...parent.changes, feature: parent.changes.childFeature };
     const own = options.features?.(agent) ?? [];
-    return [agent, featuresOf({ agent, permissions, changes }, [childRole(options, own), ...own])];
+    const added = [childRole(options, own), parent.mcp.childFeature(agent), ...own];
+    return [agent, featuresOf({ agent, permissions, changes }, added)];
   });
 }
 

@@ -2,7 +2,9 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { ConfigError, hasCode, messageOf } from '../system/errors';
+import { registerDoctor } from './doctor';
 import { EXIT } from './exit-codes';
+import { registerMcp } from './mcp';
 import { registerPrint } from './print';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
@@ -15,7 +17,8 @@ const program = new Command('bridle')
   .exitOverride();
 
 // Each file only declares its flags here, and loads the rest with `import()` when it is called.
-for (const register of [registerPrint, registerVerify, registerUndo]) register(program);
+for (const register of [registerPrint, registerVerify, registerUndo, registerMcp, registerDoctor])
+  register(program);
 
 // A reader that has left, such as `head`, is no reason to abandon the work.
 process.stdout.on('error', (error) => {

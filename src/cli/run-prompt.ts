@@ -27,7 +27,8 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
   return withConversation({ ...flags, id: await resumedId(flags) }, async (conversation) => {
     const { agent, guard } = conversation;
     if (flags.outputFormat === 'stream-json') {
-      streamJson(agent, { mode: guard.mode, partial: flags.includePartialMessages ?? false });
+      const partial = flags.includePartialMessages ?? false;
+      streamJson(agent, { mode: guard.mode, partial, servers: conversation.mcp.statuses() });
     }
     const earlier = agent.log.events.length;
     const briefing = flags.goal === undefined ? '' : conversation.goal.set(flags.goal);

@@ -7,7 +7,10 @@ export function printJson(value: unknown): void {
 }
 
 /** Prints a run as Claude Code's `stream-json` does: an object a line, the result last. */
-export function streamJson(agent: Agent, options: { mode: Mode; partial: boolean }): void {
+export function streamJson(
+  agent: Agent,
+  options: { mode: Mode; partial: boolean; servers: object[] },
+): void {
   const session_id = agent.id;
   printJson({
     type: 'system',
@@ -16,7 +19,7 @@ export function streamJson(agent: Agent, options: { mode: Mode; partial: boolean
     cwd: agent.workspace.root,
     model: agent.model.id,
     tools: agent.tools.names,
-    mcp_servers: [],
+    mcp_servers: options.servers,
     permissionMode: options.mode,
   });
 
