@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildPolicy } from './build-policy.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -36,4 +37,4 @@ const webview = {
 };
 
 await rm(dist, { recursive: true, force: true });
-await Promise.all([build(node), build(webview)]);
+await Promise.all([build(node), build(webview), buildPolicy(node)]);
