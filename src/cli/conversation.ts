@@ -23,7 +23,7 @@ export function modelFromEnv(name = process.env.ANTHROPIC_MODEL?.trim() || DEFAU
   const connection = connectionFromEnv(process.env);
   if (connection) return createModel(connection, name);
   const stream = (): Promise<never> => Promise.reject(new ConfigError(NO_MODEL));
-  return { id: name, contextWindow: 200_000, stream };
+  return { id: name, contextWindow: 200_000, isStandIn: true, stream };
 }
 
 /**
@@ -31,7 +31,7 @@ export function modelFromEnv(name = process.env.ANTHROPIC_MODEL?.trim() || DEFAU
  * and gives the exit code of `work`. Ctrl+C stops the agent and aborts the signal.
  */
 export async function withConversation(
-  flags: AgentFlags & { id?: string },
+  flags: AgentFlags & { id?: string; configRoot?: string },
   work: (conversation: Conversation, signal: AbortSignal) => Promise<number>,
 ): Promise<number> {
   const model = modelFromEnv(flags.model);
@@ -40,6 +40,7 @@ export async function withConversation(
     model,
     resolveModel: (name) => Promise.resolve(modelFromEnv(resolveModelId(name, model.id))),
     id: flags.id,
+    configRoot: flags.configRoot,
     mode: flags.permissionMode,
     allowedTools: flags.allowedTools,
     disallowedTools: flags.disallowedTools,

@@ -6,7 +6,9 @@ import { registerCheckpoints } from './checkpoints';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
 import { createHostServices, windowHost } from './host';
+import { registerMemory } from './memory';
 import { SelectedModel } from './models';
+import { registerPolicy } from './policy';
 import { registerModals } from './prompts/modals';
 import { registerReminders } from './prompts/reminders';
 import { PromptStore } from './prompts/store';
@@ -17,9 +19,11 @@ import { registerVerify } from './verify';
 const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerCommands,
   registerCheckpoints,
+  registerMemory,
   registerModals,
   registerReminders,
   registerReview,
+  registerPolicy,
   registerActions,
   registerVerify,
 ];
