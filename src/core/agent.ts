@@ -23,7 +23,7 @@ export interface AgentParts {
   model: Model;
   budget: Budget;
   /** Set for a subagent, teammate, reviewer or workflow step. */
-  child?: { parent: Agent; name: string; background: boolean };
+  child?: { parent: Agent; name: string; type?: string; background: boolean };
 }
 
 /** One loop with its inbox, log and features: what a host talks to. */

@@ -21,7 +21,7 @@ export async function createChild(
   const folder = childFolder(parent.log.folder, id);
   const log = await Log.open(folder, { id, root: workspace.root, origin: host.kind });
   const budget = new Budget(() => options.limits ?? {}, parent.budget);
-  const child = { parent, name, background };
+  const child = { parent, name, type: options.type, background };
   const agent = new Agent({ id, host, workspace, log, model, budget, child });
 
   log.appended.on((event) => {

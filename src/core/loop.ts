@@ -31,9 +31,11 @@ export async function runLoop(run: Run): Promise<Stop> {
 
 /** The first feature that objects to stopping speaks through the inbox. */
 async function collectObjection(run: Run): Promise<void> {
-  for (const feature of run.agent.features) {
+  const { features, inbox } = run.agent;
+  for (const feature of features) {
     const objection = await feature.beforeStop?.(run);
     run.signal.throwIfAborted();
-    if (objection) return run.agent.inbox.push({ source: feature.name, text: objection });
+    if (objection) inbox.push({ source: feature.name, text: objection });
+    if (inbox.hasWork) return;
   }
 }

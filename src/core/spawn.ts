@@ -5,6 +5,8 @@ import type { Feature } from './feature';
 export interface ChildOptions {
   /** Shown to the user, also on the child's prompts. */
   name: string;
+  /** What hooks match it by, such as `Explore`. Its name if left out. */
+  type?: string;
   /** Its role, added to the system prompt. */
   prompt: string;
   /** Resumes the child that had this id. */

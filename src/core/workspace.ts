@@ -29,3 +29,10 @@ export function workspaceOf(folders: readonly [string, ...string[]]): Workspace 
   const dataFolder = path.join(realPath(bridleHome()), 'workspaces', name);
   return { project, root: project, roots: folders.map(realPath), dataFolder };
 }
+
+/** Where people keep one kind of extension, such as `agents`: the project's first, then their own. */
+export function extensionFolders(project: string, kind: string): string[] {
+  const ofProject = ['.bridle', '.claude'].map((name) => path.join(project, name));
+  const homes = new Set([...ofProject, bridleHome(), path.join(homedir(), '.claude')]);
+  return [...homes].map((home) => path.join(home, kind));
+}

@@ -17,16 +17,23 @@ const schema = z.object({
   command: z.string().min(1),
   timeout: z.number().positive().optional().describe('ms; default 120000, at most 600000'),
   description: z.string().optional().describe('What it does, in a few words'),
+  run_in_background: z.boolean().optional().describe('You are notified when it ends'),
   dangerouslyDisableSandbox: z
     .boolean()
     .optional()
     .describe('Only after the sandbox blocked it. The user is asked.'),
 });
 
-export type BashInput = z.infer<typeof schema>;
+type BashInput = z.infer<typeof schema>;
+
+export interface BashParts {
+  guard: Guard;
+  runInBackground: (command: string, options: CommandOptions) => ToolResult;
+}
 
 /** `lifetime` ends what commands left running. */
-export function bashTool(guard: Guard, lifetime: AbortSignal): Tool<BashInput> {
+export function bashTool(parts: BashParts, lifetime: AbortSignal): Tool<BashInput> {
+  const { guard, runInBackground } = parts;
   return defineTool({
     name: 'Bash',
     description:
@@ -36,13 +43,16 @@ export function bashTool(guard: Guard, lifetime: AbortSignal): Tool<BashInput> {
     actions: ({ command, dangerouslyDisableSandbox: unsandboxed }, { agent }) => [
       { kind: 'command', command, cwd: workingFolder(agent), unsandboxed },
     ],
-    run: (input, context) =>
-      runInForeground(input, context, guard, { ...bashOptions(input, context, guard), lifetime }),
+    async run(input, context) {
+      const options = { ...bashOptions(input, context, guard), lifetime };
+      if (!input.run_in_background) return runInForeground(input, context, guard, options);
+      return runInBackground(input.command, { ...options, timeoutMs: input.timeout });
+    },
   });
 }
 
 /** Where and how a call's command runs, whether or not the agent waits for it. */
-export function bashOptions(
+function bashOptions(
   input: BashInput,
   { agent, call }: ToolContext,
   guard: Guard,

@@ -2,7 +2,7 @@ import type { Writer } from '../changes/types';
 import type { Agent } from '../core/agent';
 import type { Feature } from '../core/feature';
 import type { Guard } from '../core/guard';
-import { bashTool } from './bash';
+import { bashTool, type BashParts } from './bash';
 import { editTool } from './edit';
 import { globTool } from './glob';
 import { grepTool } from './grep';
@@ -18,7 +18,8 @@ export interface ToolParts {
 }
 
 /** Goes after the hooks in the list of features, so that it sees what their formatters did. */
-export function builtinTools({ agent, guard, writer }: ToolParts): Feature {
+export function builtinTools(parts: ToolParts & BashParts): Feature {
+  const { agent, guard, writer } = parts;
   const known = new KnownFiles(agent, writer);
   const open = new AbortController();
   return {
@@ -29,7 +30,7 @@ export function builtinTools({ agent, guard, writer }: ToolParts): Feature {
       editTool(known),
       grepTool(guard),
       globTool(guard),
-      bashTool(guard, open.signal),
+      bashTool(parts, open.signal),
       webFetchTool(),
     ],
     afterTool: (_result, { call }) => known.followFormatter(call),

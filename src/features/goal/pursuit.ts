@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../../core/agent';
 import type { Stop } from '../../core/events';
 import type { Run } from '../../core/feature';
+import { waitForInput } from '../../core/waiting';
 import { ConfigError } from '../../system/errors';
 import type { Evidence } from './assess';
 import { PINNED_ID, pinnedCard, reportCard } from './card';
@@ -12,7 +12,6 @@ const MOST_ROUNDS = 8;
 const MOST_IDLE_ROUNDS = 2;
 /** A server that runs in the background never ends. */
 const LONGEST_WAIT_MS = 600_000;
-const POLL_MS = 100;
 
 /** Keeps an agent at its goal. The goal lives in the log, so it resumes and rewinds. */
 export class Pursuit {
@@ -77,14 +76,12 @@ export class Pursuit {
     this.show('');
   }
 
-  private async awaitBackground({ signal }: Run): Promise<void> {
-    const { features, inbox } = this.agent;
-    const work = (): string[] => features.flatMap((feature) => feature.background?.() ?? []);
-    if (work().length > 0) this.show(`waiting for ${work().join(', ')}`);
-    while (work().length > 0 && !inbox.hasWork && this.open) {
-      if ((this.turn.waitedMs += POLL_MS) > LONGEST_WAIT_MS) return;
-      await sleep(POLL_MS, undefined, { signal });
-    }
+  private async awaitBackground(run: Run): Promise<void> {
+    const work = (): string[] => this.agent.features.flatMap((each) => each.background?.() ?? []);
+    if (work().length === 0) return;
+    this.show(`waiting for ${work().join(', ')}`);
+    const deadline = (this.turn.waitsUntil ??= Date.now() + LONGEST_WAIT_MS);
+    await waitForInput(run, () => work().length > 0 && Date.now() < deadline && !!this.open);
   }
 
   /** Coming back to files that were already judged is no progress either. */
@@ -108,6 +105,6 @@ export class Pursuit {
   }
 }
 
-function freshTurn(): { judged: string[]; idleRounds: number; waitedMs: number } {
-  return { judged: [], idleRounds: 0, waitedMs: 0 };
+function freshTurn(): { judged: string[]; idleRounds: number; waitsUntil?: number } {
+  return { judged: [], idleRounds: 0 };
 }

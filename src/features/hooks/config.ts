@@ -1,7 +1,7 @@
 import type { Loaded } from '../../core/feature';
 import { validate, type ConfigSource } from '../../system/config-file';
 import { compileMatcher, EVENTS, hooksSchema } from './schema';
-import type { AfterEdit, Groups, HookEvent } from './schema';
+import type { AfterEdit, HookEvent } from './schema';
 
 const TIMEOUT_SECONDS: Partial<Record<HookEvent, number>> = {
   UserPromptSubmit: 30,
@@ -78,11 +78,11 @@ function hooksOf({ source, fromProject }: SettingsFile): HookSet {
   for (const [key, value] of Object.entries(validate(source, hooksSchema, 'hooks'))) {
     const event = EVENTS.find((name) => name.toLowerCase() === key.toLowerCase());
     if (key.toLowerCase() === 'afteredit' && !Array.isArray(value)) {
-      set.hooks.push(...shortHooks(value as AfterEdit, { file, fromProject }));
+      set.hooks.push(...shortHooks(value, { file, fromProject }));
     } else if (!event || !Array.isArray(value)) {
       skip(key, `Bridle has no such event. It has afterEdit, ${EVENTS.join(', ')}.`);
     } else {
-      for (const { matcher, hooks } of value as Groups) {
+      for (const { matcher, hooks } of value) {
         for (const { type, command = '', args, timeout, async, if: rule } of hooks) {
           const seconds = timeout ?? TIMEOUT_SECONDS[event] ?? USUAL_TIMEOUT_SECONDS;
           const hook = { event, command, args, async, rule, pattern: matcher, file, fromProject };

@@ -116,7 +116,7 @@ export class Dispatcher {
       cwd: agent.cwd,
       permission_mode: guard.mode,
       hook_event_name: event,
-      ...(agent.child && { agent_id: agent.id, agent_type: agent.child.name }),
+      ...(agent.child && { agent_id: agent.id, agent_type: agent.child.type ?? agent.child.name }),
     };
   }
 

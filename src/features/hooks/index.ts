@@ -76,7 +76,7 @@ export function createHooks(parts: HookParts): Hooks {
         last_assistant_message: textOf(lastEvent(agent.log.active, 'reply')?.content ?? []),
       });
       const event = agent.child ? 'SubagentStop' : 'Stop';
-      const subjects = agent.child && [agent.child.name];
+      const subjects = agent.child && [agent.child.type ?? agent.child.name];
       const answer = await dispatcher.fire({ event, subjects, fields, changesFiles: true }, run);
       if (answer.halt) agent.notify('info', answer.halt);
       if (answer.halt || answer.decision !== 'block') return undefined;

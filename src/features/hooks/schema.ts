@@ -54,7 +54,6 @@ export const hooksSchema = z
   .catchall(z.union([groups, afterEdit]))
   .describe('Commands that run at fixed points, with the events and formats of Claude Code.');
 
-export type Groups = z.infer<typeof groups>;
 export type AfterEdit = z.infer<typeof afterEdit>;
 
 /** Throws if `matcher` is neither a list of names nor a regular expression. */

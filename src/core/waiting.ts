@@ -1,0 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Run } from './feature';
+
+const POLL_MS = 50;
+
+/** Keeps a run open until an input arrives, or `keepsWaiting` no longer holds. */
+export async function waitForInput(run: Run, keepsWaiting: () => boolean): Promise<void> {
+  const { agent, signal } = run;
+  while (!agent.inbox.hasWork && keepsWaiting()) await sleep(POLL_MS, undefined, { signal });
+}

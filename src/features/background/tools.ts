@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { defineTool, type Tool } from '../../core/tool';
+import { waitForInput } from '../../core/waiting';
+import type { Jobs } from './jobs';
+
+export function jobTools(jobs: Jobs): Tool[] {
+  const output = defineTool({
+    name: 'TaskOutput',
+    description: "Reads a background job's new output. With `block` it first waits for its end.",
+    schema: z.object({
+      task_id: z.string(),
+      block: z.boolean().optional(),
+      timeout: z.number().positive().max(600_000).default(30_000).describe('ms to wait at most'),
+    }),
+    readOnly: () => true,
+    async run({ task_id: id, block, timeout }, run) {
+      const job = jobs.get(id);
+      const deadline = Date.now() + timeout;
+      if (block) await waitForInput(run, () => !job.ending && Date.now() < deadline);
+      const status = job.ending?.status ?? 'running';
+      const news = job.news?.() ?? job.ending?.output;
+      return { text: `${id}: ${status}\n${news || '(no new output)'}`, summary: status };
+    },
+  });
+
+  const stop = defineTool({
+    name: 'TaskStop',
+    description: 'Ends a background job.',
+    schema: z.object({ task_id: z.string() }),
+    // It ends only what the agent itself was allowed to start.
+    readOnly: () => true,
+    async run({ task_id: id }) {
+      const job = jobs.get(id);
+      await jobs.stop([job]);
+      return { text: `${id}: ${job.ending?.status}` };
+    },
+  });
+  return [output, stop];
+}

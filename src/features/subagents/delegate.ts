@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import { eventsOf } from '../../core/events';
+import { textOf } from '../../core/messages';
+import { defineRecord } from '../../core/records';
+import type { Spawn } from '../../core/spawn';
+import type { Ending } from '../background';
+import type { AgentType } from './types';
+
+const ROLE =
+  'Another agent gave you this task, and sees only your last message. Put all that it needs there, with paths and lines.';
+
+export const subagentRecord = defineRecord(
+  'subagent',
+  z.object({ id: z.string(), type: z.string(), name: z.string(), hasEnded: z.boolean() }),
+);
+
+export interface Assignment {
+  id: string;
+  type: AgentType;
+  name: string;
+  prompt: string;
+  model?: string;
+  anchor: string;
+  background: boolean;
+}
+
+/** Runs a subagent to its end. Work that was cut short never passes for a result. */
+export async function delegate(
+  { type, prompt, model = type.model, ...assignment }: Assignment,
+  { agent, spawn }: { agent: Agent; spawn: Spawn },
+  signal: AbortSignal,
+): Promise<Ending> {
+  signal.throwIfAborted();
+  const child = await spawn({
+    ...type,
+    ...assignment,
+    type: type.name,
+    model: model === 'inherit' ? undefined : model,
+    prompt: [ROLE, type.prompt].filter(Boolean).join('\n\n'),
+  });
+  const record = { id: assignment.id, name: assignment.name, type: type.name };
+  const stop = (): void => child.stop();
+  signal.addEventListener('abort', stop);
+  try {
+    signal.throwIfAborted();
+    subagentRecord.append(agent.log, { ...record, hasEnded: false });
+    const { reason, detail } = await child.send({ source: 'parent', text: prompt });
+    subagentRecord.append(agent.log, { ...record, hasEnded: true });
+    const texts = eventsOf(child.log.active, 'reply').map((reply) => textOf(reply.content));
+    const said = texts.findLast((text) => text.trim()) ?? '(nothing)';
+    if (reason === 'done') return { status: 'completed', output: said };
+    const cause = reason === 'stopped' ? 'The user stopped it.' : detail;
+    const output = `The subagent did not finish. ${cause} ${howToResume(record.id)}\nIts last words: ${said}`;
+    return { status: reason === 'stopped' ? 'stopped' : 'failed', output };
+  } finally {
+    signal.removeEventListener('abort', stop);
+    await child.close();
+  }
+}
+
+export function howToResume(id: string): string {
+  return `To let it go on, call Agent with resume: "${id}".`;
+}
