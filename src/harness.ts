@@ -12,18 +12,23 @@ import { Log } from './core/log';
 import type { Model, ModelResolver } from './core/model';
 import type { ChildOptions, Spawn } from './core/spawn';
 import { workspaceOf } from './core/workspace';
+import { createBackground, type Jobs } from './features/background';
 import { compaction, roundLimit } from './features/compaction';
 import { contextReport } from './features/context';
 import { createDiagnostics } from './features/diagnostics';
 import { doctor } from './features/doctor';
 import { environment } from './features/environment';
 import { createGoal, type GoalLoop } from './features/goal';
+import { createHooks } from './features/hooks';
 import { createMcp, type Mcp } from './features/mcp';
+import { memory } from './features/memory';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
+import { createReview, type BranchReviews, type Government } from './features/review';
 import { rules } from './features/rules';
 import { skills } from './features/skills';
+import { subagents } from './features/subagents';
 import { createTasks } from './features/tasks';
-import { createVerify, type Verification, type Verify } from './features/verify';
+import { createVerify, type Verify } from './features/verify';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
 
@@ -39,6 +44,8 @@ export interface ConversationOptions {
   limits?: Limits;
   allowedTools?: string[];
   disallowedTools?: string[];
+  /** Holds the project's policy, hooks and rules in place of the project itself. */
+  configRoot?: string;
 }
 
 export interface Conversation {
@@ -49,6 +56,7 @@ export interface Conversation {
   verify: Verify;
   goal: GoalLoop;
   mcp: Mcp;
+  review: BranchReviews;
   spawn: Spawn;
   close(): Promise<void>;
 }
@@ -63,70 +71,115 @@ export async function openConversation(options: ConversationOptions): Promise<Co
   const budget = new Budget(() => ({ ...policy.limits(), ...options.limits }));
   const agent = new Agent({ id, host, workspace, log, model, budget });
 
-  return equip(agent, () => {
-    const permissions = policy.attach(agent, { mode: options.mode });
-    const { guard } = permissions;
-    const changes = createChanges({ agent, guard });
-    const verify = createVerify({ agent, guard, trees: changes.trees });
-    const verification = (): Verification | undefined => verify.verification();
-    const goal = createGoal(agent, { guard, trees: changes.trees, verification });
-    const mcp = createMcp({ agent, guard });
-    const conversation: Conversation = {
-      ...{ agent, guard, policy, changes, verify, goal, mcp },
-      spawn: (child) => spawn(conversation, child, options.resolveModel),
-      close: () => close(agent),
-    };
-    const tasks = createTasks(agent);
-    const own = [mcp.feature, doctor(mcp.settle), tasks.feature, verify.feature, goal.feature];
-    return [conversation, featuresOf({ agent, permissions, changes }, own)];
-  });
+  return equip(agent, () => leadOf(agent, policy, options));
 }
 
-interface Parts {
+/** What a child takes from the agent that starts it. */
+interface Family {
   agent: Agent;
-  permissions: AttachedPolicy;
+  guard: Guard;
+  policy: Policy;
   changes: Changes;
+  mcp: Mcp;
+  options: ConversationOptions;
+}
+
+/** The conversation's own agent has these features beyond those of every agent. */
+function leadOf(
+  agent: Agent,
+  policy: Policy,
+  options: ConversationOptions,
+): [Conversation, Feature[]] {
+  const permissions = policy.attach(agent, { mode: options.mode });
+  const { guard } = permissions;
+  const changes = createChanges({ agent, guard });
+  const { trees } = changes;
+  const mcp = createMcp({ agent, guard });
+  const family: Family = { agent, guard, policy, changes, mcp, options };
+  const spawn: Spawn = (child) => spawnChild(family, child);
+
+  const tasks = createTasks(agent);
+  const verify = createVerify({ agent, guard, trees });
+  const goal = createGoal(agent, { guard, trees, verification: () => verify.verification() });
+  const review = createReview(agent, {
+    loadChecks: () => import('./features/verify/branch-checks'),
+    governedBy: (configRoot) => governedBy(family, configRoot),
+  });
+  const features = featuresOf(family, permissions, (jobs) => [
+    mcp.feature,
+    doctor(mcp.settle),
+    ...memory({ agent, guard }),
+    tasks.feature,
+    subagents({ agent, guard, spawn, jobs }),
+    review.feature,
+    verify.feature,
+    goal.feature,
+  ]);
+  const parts = { agent, guard, policy, changes, verify, goal, mcp, review, spawn };
+  return [{ ...parts, close: () => close(agent) }, features];
 }
 
 /** What every agent has. The order is that in which a tool call passes them. */
-function featuresOf({ agent, permissions, changes }: Parts, own: Feature[]): Feature[] {
-  const { guard } = permissions;
+function featuresOf(
+  { agent, guard, policy, changes, options }: Family,
+  permissions: AttachedPolicy,
+  own: (jobs: Jobs) => Feature[],
+): Feature[] {
+  const attribute: Changes['attribute'] = (work) => changes.attribute(work);
+  const hooks = createHooks({
+    ...{ agent, guard, attribute },
+    sources: (key) => policy.sources(key),
+    matches: (rule, context) => permissions.matches(rule, context),
+  });
+  const background = createBackground({ agent, guard, attribute });
   const diagnostics = createDiagnostics({ agent, guard, writer: changes.writer });
   const toolParts = { agent, guard, writer: diagnostics.writer };
   return [
     environment(agent),
-    compaction({ agent }),
+    compaction({ agent, before: hooks.beforeCompact, after: hooks.afterCompact }),
     contextReport,
     skills({ agent, guard }),
-    rules({ agent, guard }),
+    rules({ agent, guard, configRoot: options.configRoot }),
+    background.feature,
+    hooks.feature,
     permissions.feature,
     changes.feature,
-    builtinTools(toolParts),
+    builtinTools({ ...toolParts, runInBackground: background.runInBackground }),
     { name: 'lsp', tools: [lspTool(toolParts)] },
     diagnostics.feature,
-    ...own,
+    ...own(background.jobs),
     permissions.masking,
     roundLimit(agent),
   ];
 }
 
-async function spawn(
-  parent: Conversation,
-  options: ChildOptions,
-  resolveModel: ModelResolver,
-): Promise<Agent> {
-  const model = options.model ? await resolveModel(options.model) : parent.agent.model;
-  const agent = await createChild(parent.agent, options, model);
+async function spawnChild(parent: Family, child: ChildOptions): Promise<Agent> {
+  const model = child.model ? await parent.options.resolveModel(child.model) : parent.agent.model;
+  const agent = await createChild(parent.agent, child, model);
   return equip(agent, () => {
-    const { readOnly, root } = options;
+    const { readOnly, root } = child;
     const permissions = parent.policy.attach(agent, { parent: parent.guard, readOnly });
+    const { guard } = permissions;
     const changes = root
-      ? createChanges({ agent, guard: permissions.guard })
+      ? createChanges({ agent, guard })
       : { ...parent.changes, feature: parent.changes.childFeature };
-    const own = options.features?.(agent) ?? [];
-    const added = [childRole(options, own), parent.mcp.childFeature(agent), ...own];
-    return [agent, featuresOf({ agent, permissions, changes }, added)];
+    const own = child.features?.(agent) ?? [];
+    const added = [childRole(child, own), parent.mcp.childFeature(agent), ...own];
+    return [agent, featuresOf({ ...parent, agent, guard, changes }, permissions, () => added)];
   });
+}
+
+/** A guard and children for the same conversation, under the policy of another `configRoot`. */
+async function governedBy(family: Family, configRoot: string): Promise<Government> {
+  const options = { ...family.options, configRoot };
+  const policy = await loadPolicy({ ...options, workspace: workspaceOf(options.host.folders) });
+  const { guard } = policy.attach(family.agent, { mode: 'default' });
+  return {
+    guard,
+    spawn: (child) => spawnChild({ ...family, policy, guard, options }, child),
+    limits: { ...policy.limits(), ...options.limits },
+    sandboxed: policy.sandboxed(),
+  };
 }
 
 /** Opens an agent with the features that `build` gives, and lets go of its log if that fails. */

@@ -5,7 +5,9 @@ import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { registerDoctor } from './doctor';
 import { EXIT } from './exit-codes';
 import { registerMcp } from './mcp';
+import { registerPolicy } from './policy';
 import { registerPrint } from './print';
+import { registerReview } from './review';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
 
@@ -17,8 +19,13 @@ const program = new Command('bridle')
   .exitOverride();
 
 // Each file only declares its flags here, and loads the rest with `import()` when it is called.
-for (const register of [registerPrint, registerVerify, registerUndo, registerMcp, registerDoctor])
-  register(program);
+registerPrint(program);
+registerReview(program);
+registerVerify(program);
+registerUndo(program);
+registerPolicy(program);
+registerMcp(program);
+registerDoctor(program);
 
 // A reader that has left, such as `head`, is no reason to abandon the work.
 process.stdout.on('error', (error) => {

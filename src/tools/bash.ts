@@ -52,11 +52,7 @@ export function bashTool(parts: BashParts, lifetime: AbortSignal): Tool<BashInpu
 }
 
 /** Where and how a call's command runs, whether or not the agent waits for it. */
-function bashOptions(
-  input: BashInput,
-  { agent, call }: ToolContext,
-  guard: Guard,
-): CommandOptions {
+function bashOptions(input: BashInput, { agent, call }: ToolContext, guard: Guard): CommandOptions {
   return {
     cwd: workingFolder(agent),
     tracksFolder: true,

@@ -137,7 +137,13 @@ function cardOf(id: string, name: string, ending?: Ending): Card {
   const { status, exitCode, output } = ending;
   const outcome = exitCode ? `exit code ${exitCode}` : status;
   const rows = [{ label: 'Output', output: output || '(none)' }];
-  return { ...card, status: CARD_STATUS[status], detail: `${outcome} · ${name}`, rows, folded: true };
+  return {
+    ...card,
+    status: CARD_STATUS[status],
+    detail: `${outcome} · ${name}`,
+    rows,
+    folded: true,
+  };
 }
 
 function stopAction(id: string): { label: string; action: string; args: string[] } {

@@ -43,7 +43,8 @@ export function subagents(parts: SubagentParts): Feature {
 
   const typeOf = ({ subagent_type: wanted, resume }: AgentInput): AgentType => {
     const earlier = subagentRecord.all(agent.log.events).find(({ id }) => id === resume);
-    if (resume && !earlier) throw new Error(`No subagent has the id "${resume}". Leave resume out.`);
+    if (resume && !earlier)
+      throw new Error(`No subagent has the id "${resume}". Leave resume out.`);
     const type = findType(types, earlier?.type ?? (wanted || 'general-purpose'));
     if (type) return type;
     const known = types.map(({ name }) => name).join(', ');

@@ -47,7 +47,12 @@ export async function loadAgentTypes(project: string, guard: Guard): Promise<Age
       const { type, warning } = await readAgentFile(source);
       if (findType(types, type.name)) throw new Error('An earlier file has the same name.');
       types.push(type);
-      report.push({ ...entry, name: type.name, status: warning ? 'warning' : 'ok', detail: warning });
+      report.push({
+        ...entry,
+        name: type.name,
+        status: warning ? 'warning' : 'ok',
+        detail: warning,
+      });
     } catch (error) {
       report.push({ ...entry, status: 'skipped', detail: messageOf(error) });
     }
@@ -61,7 +66,10 @@ export function findType(types: AgentType[], name: string): AgentType | undefine
 
 async function markdownIn(folder: string): Promise<string[]> {
   const names = (await readdir(folder, { recursive: true }).catch(ifMissing)) ?? [];
-  return names.filter((name) => /\.md$/i.test(name)).sort().map((name) => path.join(folder, name));
+  return names
+    .filter((name) => /\.md$/i.test(name))
+    .sort()
+    .map((name) => path.join(folder, name));
 }
 
 async function readAgentFile(file: string): Promise<{ type: AgentType; warning?: string }> {
