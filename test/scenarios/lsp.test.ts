@@ -89,6 +89,19 @@ test('a failing server costs an edit its check, not its write', async () => {
   expect(project.read('d.py')).toBe('run()\n');
 });
 
+test('an edit is checked with its importers, also with those that the agent just wrote', async () => {
+  const project = createProject({ 'uses.py': 'import lib\n', 'other.py': 'pass\n' });
+  const write = (file_path: string, content: string) => call('Write', { file_path, content });
+  const steps = [write('lib.py', '1\n'), write('new.py', 'import lib\n'), write('lib.py', '2\n')];
+  const checked: string[][] = [];
+  const diagnostics = async (_: string[], related: string[]) => (checked.push(related), []);
+  const model = await fakeModel([...steps, 'Done.']);
+
+  await (await openChat(project, model, server(project, { diagnostics }))).send('Go');
+
+  expect(checked.at(-1)).toEqual([project.path('uses.py'), project.path('new.py')]);
+});
+
 test('Stop ends the wait for a server that never answers', async () => {
   const project = createProject(FILES);
   const model = await fakeModel([references]);
