@@ -85,10 +85,6 @@ export function toFileDiff(path: string, after: Buffer | undefined, hunks: Hunk[
   return diff;
 }
 
-export async function fileDiffOf(edit: FileEdit): Promise<FileDiff> {
-  return toFileDiff(edit.path, edit.after, await hunksOf(edit));
-}
-
 /** Hunks as the model reads them. */
 export function patchText(hunks: readonly Hunk[], maxLines = 200): string {
   const lines = hunks.flatMap((hunk) => [

@@ -5,7 +5,7 @@ import type { Tracker } from '../tracker';
 import type { ChangeSet, Checkpoints, Restored, RestoreOptions, RestorePlan } from '../types';
 import { forkConversation } from './fork';
 import { planWrites } from './plan';
-import { countFiles, stepLines } from './wording';
+import { countFiles, doneRows, stepLines } from './wording';
 
 /** Logged before a restore does anything, so that even one cut short can be undone. */
 const restoreRecord = defineRecord('changes.restore', z.object({ conversation: z.boolean() }));
@@ -129,7 +129,7 @@ export class JournalCheckpoints implements Checkpoints {
         ...kept
           .slice(0, MAX_LISTED)
           .map(({ path, conflict }) => ({ label: `Left ${nameOf(path)}`, detail: conflict })),
-        ...stepLines(done, nameOf, MAX_LISTED).map((label) => ({ label })),
+        ...doneRows(done, nameOf, MAX_LISTED),
       ],
       actions: [
         {

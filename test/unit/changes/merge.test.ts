@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { REGULAR } from '../../../src/changes/copies';
-import { applyHunks, fileDiffOf, hunksOf } from '../../../src/changes/hunks';
+import { applyHunks, hunksOf, toFileDiff } from '../../../src/changes/hunks';
 import { carry } from '../../../src/changes/merge';
 import { numbered } from './support';
 
@@ -64,11 +64,8 @@ describe('hunks', () => {
 
   test('a diff for the chat has context, and no line twice', async () => {
     const [before, after] = [numbered(9), numbered(9).replace(/line [57]/g, 'new')];
-    const diff = await fileDiffOf({
-      path: 'a',
-      before: Buffer.from(before),
-      after: Buffer.from(after),
-    });
+    const versions = { before: Buffer.from(before), after: Buffer.from(after) };
+    const diff = toFileDiff('a', versions.after, await hunksOf(versions));
     expect(diff.hunks).toEqual([
       {
         oldStart: 2,
