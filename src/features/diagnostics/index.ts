@@ -2,7 +2,7 @@ import type { Writer } from '../../changes/types';
 import type { Agent } from '../../core/agent';
 import type { Feature, Run } from '../../core/feature';
 import type { Guard } from '../../core/guard';
-import type { Diagnostic, Languages } from '../../core/languages';
+import type { Diagnostic } from '../../core/languages';
 import { untilAborted } from '../../system/abort';
 import { displayPath, realPath } from '../../system/paths';
 import { newDiagnostics } from './compare';
