@@ -59,8 +59,9 @@ function describe(event: LogEvent, root: string): string[] {
 
 function rowLine(row: CardRow, root: string): string {
   const { link } = row;
-  const place = link?.line ? `(${displayPath(root, link.path)}:${link.line})` : undefined;
-  const words = [row.status && MARKS[row.status], row.label, row.detail, place];
+  const place = link?.line && `${displayPath(root, link.path)}:${link.line}`;
+  const isUnnamed = place && !row.detail?.includes(place);
+  const words = [row.status && MARKS[row.status], row.label, row.detail, isUnnamed && `(${place})`];
   return '  '.repeat(1 + (row.indent ?? 0)) + words.filter(Boolean).join(' ');
 }
 
