@@ -16,13 +16,13 @@ const SOURCES = [
     source: 'server',
     icon: 'server',
     label: 'Connect to a server',
-    detail: 'Ollama, LM Studio, llama.cpp or a gateway.',
+    detail: 'Ollama, LM Studio or a gateway.',
   },
   {
     source: 'editor',
     icon: 'vscode',
     label: 'Use the editor’s models',
-    detail: 'With GitHub Copilot, you need no key.',
+    detail: 'Such as Copilot’s. Needs no key.',
   },
 ];
 

@@ -7,7 +7,7 @@ const CONTINUE: CardAction = { ...RETRY, label: 'Continue' };
 const SET_UP: CardAction = { label: 'Set up a model', action: 'chat.setUpModel' };
 const START_NEW: CardAction = { label: 'New conversation', action: 'chat.new' };
 const SHOW_LOG: CardAction = { label: 'Show log', action: 'chat.showLog' };
-const OPEN_FOLDER: CardAction = { label: 'Open Folder', action: 'chat.openFolder', primary: true };
+const OPEN_FOLDER: CardAction = { label: 'Open Folder', action: 'chat.openFolder' };
 
 type Look = Omit<NoticeItem, 'kind'>;
 

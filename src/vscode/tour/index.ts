@@ -15,7 +15,7 @@ const LABEL: Card = {
   id: 'tour',
   title: 'Scripted tour',
   icon: 'mortar-board',
-  markdown: 'No model is used. The tools, prompts, diff and tests are real, in a temporary copy.',
+  detail: 'No model. Real tools, in a copy.',
   actions: [{ label: 'End tour', action: 'tour.end' }],
 };
 

@@ -51,6 +51,8 @@ const SETTINGS = {
   'window.dialogStyle': 'custom',
   'window.titleBarStyle': 'custom',
   'workbench.colorTheme': 'Dark Modern',
+  // The page for Workspace Trust would stay in front of the sidebar.
+  'workbench.editor.useModal': 'off',
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
