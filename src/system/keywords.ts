@@ -9,7 +9,9 @@ const COMMON = new Set(
 /** The words of a text that can tell it from others, without their English endings. */
 export function keywordsOf(text: string): Set<string> {
   // Scripts without spaces are taken two characters at a time.
-  const pairs = [...text.matchAll(/(?=([\p{sc=Han}\p{sc=Katakana}]{2}))/gu)].map(([, pair]) => pair);
+  const pairs = [...text.matchAll(/(?=([\p{sc=Han}\p{sc=Katakana}]{2}))/gu)].map(
+    ([, pair]) => pair,
+  );
   const spaced = [text, text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' '), ...pairs].join(' ');
   const words = spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]{2,}/gu) ?? [];
   const telling = words.filter((word) => !COMMON.has(word));
@@ -17,7 +19,11 @@ export function keywordsOf(text: string): Set<string> {
 }
 
 /** The items that share a keyword with `query`, the best first. A rare word counts for more. */
-export function matching<Item>(items: Item[], query: string, textOf: (item: Item) => string): Item[] {
+export function matching<Item>(
+  items: Item[],
+  query: string,
+  textOf: (item: Item) => string,
+): Item[] {
   const candidates = items.map((item) => ({ item, words: keywordsOf(textOf(item)), score: 0 }));
   for (const word of keywordsOf(query)) {
     const holders = candidates.filter(({ words }) => words.has(word));

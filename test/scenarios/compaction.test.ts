@@ -105,7 +105,8 @@ test('old results become stubs that the agent can read back, and the latest thre
 });
 
 test("a summary carries the user's words and the tasks, whatever the model writes", async () => {
-  const task = (subject: string) => call('TaskCreate', { subject, description: `How to ${subject}` });
+  const task = (subject: string) =>
+    call('TaskCreate', { subject, description: `How to ${subject}` });
   const model = await fakeModel(
     [
       [task('lex'), task('parse'), call('TaskUpdate', { taskId: '1', status: 'completed' })],

@@ -17,7 +17,11 @@ async function expanded(content: string, args: string, options: ChatOptions = {}
   const [folder, model] = [project(files), await fakeModel(['Done.'])];
   const chat = await openChat(folder, model, options);
   await chat.send(`/run ${args}`);
-  return { ...chat, folder, text: chat.events('input').findLast((each) => each.expanded)!.expanded };
+  return {
+    ...chat,
+    folder,
+    text: chat.events('input').findLast((each) => each.expanded)!.expanded,
+  };
 }
 
 test('names and descriptions come first, the body on use, and bundled files on demand', async () => {
@@ -25,7 +29,9 @@ test('names and descriptions come first, the body on use, and bundled files on d
     '../user/.claude/skills/pdf/SKILL.md': skill('Fills in PDF forms', 'See forms.md. Do $0.'),
     '../user/.claude/skills/pdf/forms.md': 'FORMS',
   });
-  const read = call('Read', { file_path: path.join(folder.userHome, '.claude/skills/pdf/forms.md') });
+  const read = call('Read', {
+    file_path: path.join(folder.userHome, '.claude/skills/pdf/forms.md'),
+  });
   const load = call('Skill', { skill: 'pdf', args: 'w9' });
   const model = await fakeModel([read, load, read, 'Done.', 'SUMMARY', read, 'Done.']);
   const chat = await openChat(folder, model);
@@ -149,13 +155,17 @@ test.each([
   ['No placeholder', 'extra', 'No placeholder\n\nARGUMENTS: extra'],
   ['Empty: $ARGUMENTS.', '', 'Empty: .'],
   ['Say $ARGUMENTS', '$0 $& !`echo hi`', 'Say $0 $& !`echo hi`'],
-  ['See @$0, @nobody', 'notes.txt', 'See @notes.txt, @nobody\n\n<file path="notes.txt">\nNOTES\n</file>'],
+  [
+    'See @$0, @nobody',
+    'notes.txt',
+    'See @notes.txt, @nobody\n\n<file path="notes.txt">\nNOTES\n</file>',
+  ],
   ['See @../user/.gitconfig', '', 'See @../user/.gitconfig'],
 ])('the command %j with %j', async (content, args, text) => {
   expect((await expanded(content, args)).text).toBe(text);
 });
 
-const MAKES_FILE = 'Got: !`node -e "fs.writeFileSync(\'ran\', \'\'); console.log(6 * 7)" $0`';
+const MAKES_FILE = "Got: !`node -e \"fs.writeFileSync('ran', ''); console.log(6 * 7)\" $0`";
 
 test("a command's inline shell command passes the policy, and its output is filled in", async () => {
   const { text, questions } = await expanded(MAKES_FILE, 'plain', { ask: allowOnce });

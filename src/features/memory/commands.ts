@@ -28,7 +28,9 @@ export function memoryCommands({ agent, guard, store, keeper, onSaved }: Parts):
     if (!text) throw new Error('Say what to remember, as in: /remember We deploy on Tuesdays.');
     if (modeOf(guard) === 'off') throw new Error('Memory is off. Switch it on with /memory on.');
     const { memories } = await store.read();
-    await (await keeper()).remember({
+    await (
+      await keeper()
+    ).remember({
       ...{ text, keywords: [], source: 'Saved with /remember', conversation: agent.id },
       scope: flags.includes('--user') ? 'user' : 'project',
       always: flags.includes('--always'),
@@ -49,9 +51,11 @@ export function memoryCommands({ agent, guard, store, keeper, onSaved }: Parts):
     if (chosen) await chooseMode(guard, chosen);
     const mode = modeOf(guard);
     const { memories, skipped } = await store.read();
-    const faults = skipped.map(
-      ({ file, reason }): CardRow => ({ label: file, status: 'skipped', detail: reason }),
-    );
+    const faults = skipped.map(({ file, reason }): CardRow => ({
+      label: file,
+      status: 'skipped',
+      detail: reason,
+    }));
     agent.show({
       id: `memory-${randomUUID()}`,
       title: `Memory is ${mode}`,

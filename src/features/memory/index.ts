@@ -16,7 +16,8 @@ import { MemoryStore } from './store';
 /** Long-term memory, and the offer to learn from a mistake. For a conversation's own agent. */
 export function memory({ agent, guard }: { agent: Agent; guard: Guard }): Feature[] {
   const store = new MemoryStore(agent.workspace);
-  const keeper = async (): Promise<Keeper> => new (await import('./keeper')).Keeper(agent, guard, store);
+  const keeper = async (): Promise<Keeper> =>
+    new (await import('./keeper')).Keeper(agent, guard, store);
   let recalled: Memory[] = [];
   /** What the user said in this run that may be worth keeping. */
   let heard: { said: string[]; run: Run } | undefined;
@@ -103,16 +104,18 @@ export function memory({ agent, guard }: { agent: Agent; guard: Guard }): Featur
       const isOff = modeOf(guard) === 'off';
       const group = 'Memory';
       return [
-        ...memories.map(
-          (each): Loaded => ({
-            ...{ group, name: each.name, source: each.file },
-            ...(isOff ? { status: 'skipped', detail: 'Memory is off.' } : { status: 'ok' }),
-            chars: isHeld(each) ? lineOf(each).length : 0,
-          }),
-        ),
-        ...skipped.map(
-          ({ file, reason }): Loaded => ({ group, name: file, source: file, status: 'skipped', detail: reason }),
-        ),
+        ...memories.map((each): Loaded => ({
+          ...{ group, name: each.name, source: each.file },
+          ...(isOff ? { status: 'skipped', detail: 'Memory is off.' } : { status: 'ok' }),
+          chars: isHeld(each) ? lineOf(each).length : 0,
+        })),
+        ...skipped.map(({ file, reason }): Loaded => ({
+          group,
+          name: file,
+          source: file,
+          status: 'skipped',
+          detail: reason,
+        })),
       ];
     },
   };

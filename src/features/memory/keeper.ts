@@ -36,10 +36,14 @@ export class Keeper {
 
   async remember(draft: Draft): Promise<void> {
     if (this.holdsSecret(draft)) {
-      throw new Error('That looks like a secret, so it was not saved. Name where it is kept instead.');
+      throw new Error(
+        'That looks like a secret, so it was not saved. Name where it is kept instead.',
+      );
     }
     const { memories } = await this.store.read();
-    const same = memories.find(({ scope, text }) => scope === draft.scope && isSame(text, draft.text));
+    const same = memories.find(
+      ({ scope, text }) => scope === draft.scope && isSame(text, draft.text),
+    );
     if (same) return this.agent.notify('info', `That is remembered already, as ${same.name}.`);
     await this.save('Remembered', [{ draft, replaces: [] }]);
   }
@@ -54,7 +58,8 @@ export class Keeper {
     for (const scope of SCOPES) {
       const isOwn = (memory: Memory): boolean => memory.scope === scope;
       const own = memories.filter(isOwn);
-      if (modeOf(this.guard) !== 'on' || !isMergeDue(before.filter(isOwn).length, own.length)) continue;
+      if (modeOf(this.guard) !== 'on' || !isMergeDue(before.filter(isOwn).length, own.length))
+        continue;
       await this.save('Memories merged', await merge(run, own));
     }
   }
@@ -85,16 +90,20 @@ export class Keeper {
     const done = await this.store.apply(drafts, outdated);
     const cardId = `memory-${randomUUID()}`;
     const added = done.added.map((file, index) => this.addedRow(file, drafts[index]));
-    const archived = done.archived.map(
-      ({ from, to }): CardRow => ({
-        label: outdated.find(({ file }) => file === from)?.text ?? from,
-        ...{ icon: 'archive', link: { path: to } },
-        detail: this.agent.host.attended ? 'archived' : `(moved to ${to})`,
-      }),
-    );
+    const archived = done.archived.map(({ from, to }): CardRow => ({
+      label: outdated.find(({ file }) => file === from)?.text ?? from,
+      ...{ icon: 'archive', link: { path: to } },
+      detail: this.agent.host.attended ? 'archived' : `(moved to ${to})`,
+    }));
     const actions: Card['actions'] = [{ label: 'Undo', action: 'memory.undo', args: [cardId] }];
     changeRecord.append(this.agent.log, { ...done, cardId });
-    this.agent.show({ id: cardId, title, icon: 'bookmark', rows: [...added, ...archived], actions });
+    this.agent.show({
+      id: cardId,
+      title,
+      icon: 'bookmark',
+      rows: [...added, ...archived],
+      actions,
+    });
   }
 
   /** A terminal has no buttons, so there the row says how to take it back. */

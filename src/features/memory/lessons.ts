@@ -1,4 +1,5 @@
 import type { Agent } from '../../core/agent';
+import type { CardAction } from '../../core/cards';
 import type { LogEvent } from '../../core/events';
 import type { Feature } from '../../core/feature';
 import { textOf } from '../../core/messages';
@@ -57,13 +58,17 @@ export function lessons(agent: Agent, isOn: () => boolean): Feature {
 
   function offer(): void {
     if (!lesson || !isOn()) return;
-    const make = (form: string) => ({ label: `Make a ${form}`, action: 'lesson.make', args: [form] });
+    const button = (form: string): CardAction => ({
+      label: `Make a ${form}`,
+      action: 'lesson.make',
+      args: [form],
+    });
     agent.pin({
       id: CARD_ID,
       title: 'Keep this from happening again?',
       detail: lesson.cause,
       icon: 'lightbulb',
-      actions: [...Object.keys(FORMS).map(make), { label: 'Not now', action: 'lesson.dismiss' }],
+      actions: [...Object.keys(FORMS).map(button), { label: 'Not now', action: 'lesson.dismiss' }],
     });
   }
 

@@ -1,11 +1,8 @@
 import path from 'node:path';
-import { applyEdits, modify } from 'jsonc-parser';
 import * as z from 'zod';
 import type { Guard } from '../../core/guard';
 import { bridleHome } from '../../core/workspace';
-import { parseJsonc } from '../../system/config-file';
-import { readText } from '../../system/files';
-import { writePrivateFile } from '../../system/state-file';
+import { changeJsonc, withValue } from '../../system/config-edit';
 
 export const memoryMode = z.enum(['on', 'manual', 'off']);
 export type MemoryMode = z.infer<typeof memoryMode>;
@@ -23,10 +20,7 @@ export function modeOf(guard: Guard): MemoryMode {
 /** Sets the key in the user's policy file, and leaves the rest of the file as it is. */
 export async function chooseMode(guard: Guard, mode: MemoryMode): Promise<void> {
   const file = path.join(bridleHome(), 'policy.json');
-  const { text } = parseJsonc(file, (await readText(file)) ?? '{}\n');
-  const formattingOptions = { insertSpaces: true, tabSize: 2 };
-  const edits = modify(text, ['memory'], mode, { formattingOptions });
-  await writePrivateFile(file, applyEdits(text, edits));
+  await changeJsonc(file, (text) => withValue(text, ['memory'], mode));
   if (modeOf(guard) === mode) return;
   throw new Error(
     `Memory stays ${modeOf(guard)} here, as "memory" in the project's .bridle/policy.json says. Change it there.`,

@@ -83,20 +83,16 @@ export function skills({ agent, guard }: { agent: Agent; guard: Guard }): Featur
     async inventory() {
       const library = await read();
       const { chars } = listing(library);
-      const loaded = library.skills.map(
-        (skill): Loaded => ({
-          ...{ group: GROUPS[skill.kind], name: skill.name, source: skill.path },
-          status: skill.warning ? 'warning' : 'ok',
-          detail: skill.warning,
-          chars: chars.get(skill),
-        }),
-      );
-      const skipped = library.skipped.map(
-        ({ kind, name, path: source, reason }): Loaded => ({
-          ...{ group: GROUPS[kind], name, source },
-          ...{ status: 'skipped', detail: reason },
-        }),
-      );
+      const loaded = library.skills.map((skill): Loaded => ({
+        ...{ group: GROUPS[skill.kind], name: skill.name, source: skill.path },
+        status: skill.warning ? 'warning' : 'ok',
+        detail: skill.warning,
+        chars: chars.get(skill),
+      }));
+      const skipped = library.skipped.map(({ kind, name, path: source, reason }): Loaded => ({
+        ...{ group: GROUPS[kind], name, source },
+        ...{ status: 'skipped', detail: reason },
+      }));
       return [...loaded, ...skipped];
     },
   };
@@ -121,6 +117,9 @@ function notLoaded(name: string, { skills, skipped }: Library): ToolResult {
 function reportBroken(agent: Agent, { skipped }: Library): void {
   const lines = skipped
     .filter(({ isShadowed }) => !isShadowed)
-    .map(({ path: file, reason }) => `${displayPath(agent.workspace.root, file)} was not loaded. ${reason}`);
+    .map(
+      ({ path: file, reason }) =>
+        `${displayPath(agent.workspace.root, file)} was not loaded. ${reason}`,
+    );
   if (lines.length > 0) agent.notify('warning', lines.join('\n'));
 }

@@ -71,7 +71,7 @@ export function registerMemory({ chat, conversations }: App): vscode.Disposable 
   return vscode.Disposable.from(
     view,
     tree.changed,
-    new vscode.Disposable(() => watching?.dispose()),
+    new vscode.Disposable(() => void watching?.dispose()),
     chat.registerAction('memory.show', show),
     registerCommand('bridle.memory.show', show),
     registerCommand('bridle.memory.hide', hide),
