@@ -199,3 +199,19 @@ test('an edit to a command counts at once, and a link out of an untrusted projec
     expect.objectContaining({ name: 'out', status: 'skipped' }),
   );
 });
+
+test.each([
+  ['the turn in which the user typed it', '/ship', true, [false, true]],
+  ['nothing when the model loads it', 'Ship it', true, [true, true]],
+  ['nothing in an untrusted workspace', '/ship', false, [true, true]],
+])('allowed-tools approves %s', async (_, prompt, trusted, denied) => {
+  const header = 'allowed-tools: Read, Bash(node -p *) Grep\n';
+  const folder = project({ '.claude/skills/ship/SKILL.md': skill('Ships', 'Go.', header) });
+  const bash = call('Bash', { command: 'node -p 1' });
+  const model = await fakeModel([[call('Skill', { skill: 'ship' }), bash], '1', bash, '2']);
+  const chat = await openChat(folder, model, { trusted });
+  await chat.send(prompt);
+  await chat.send('Again');
+  const commands = chat.results().filter(({ name }) => name === 'Bash');
+  expect(commands.map((result) => result.denied ?? false)).toEqual(denied);
+});

@@ -39,7 +39,13 @@ export function skills({ agent, guard }: { agent: Agent; guard: Guard }): Featur
     name: skill.name,
     description: shorten(skill.description, 200),
     argumentHint: skill.header.text('argument-hint'),
-    run: (args, run) => use(skill, args, run),
+    run(args, run, { source }) {
+      // Only on the user's word: a model could write a skill that grants it anything.
+      if (skill.trusted && source === 'user') {
+        guard.allowForTurn(skill.header.list('allowed-tools', /[,\s]/), skill.path);
+      }
+      return use(skill, args, run);
+    },
   });
 
   const tool = defineTool({
