@@ -41,6 +41,14 @@ export function subagents(parts: SubagentParts): Feature {
   const inTurn = pLimit(SIDE_BY_SIDE);
   let types = BUILT_IN;
 
+  /** Stop cuts only the wait short: a child that has begun ends in good order. */
+  const takeTurn = (signal: AbortSignal): Promise<() => void> => {
+    const turn = new Promise<() => void>((begin) => {
+      void inTurn(() => (signal.aborted ? undefined : new Promise<void>(begin)));
+    });
+    return untilAborted(turn, signal);
+  };
+
   const typeOf = ({ subagent_type: wanted, resume }: AgentInput): AgentType => {
     const earlier = subagentRecord.all(agent.log.events).find(({ id }) => id === resume);
     if (resume && !earlier)
@@ -57,8 +65,10 @@ export function subagents(parts: SubagentParts): Feature {
     const id = input.resume || randomUUID().slice(0, 8);
     const name = `${type.name}: ${shorten(firstLine(input.description), 60)}`;
     const assignment = { id, type, name, prompt, model, background, anchor: call.id };
-    const work = (until: AbortSignal): Promise<Ending> =>
-      untilAborted(inTurn(delegate, assignment, parts, until), until);
+    const work = async (until: AbortSignal): Promise<Ending> => {
+      const release = await takeTurn(until);
+      return delegate(assignment, parts, until).finally(release);
+    };
 
     if (!background) {
       const { status, output } = await work(signal);
