@@ -21,6 +21,8 @@ const page = z.object({
       lifecycle: optional(z.string()),
       max_input_tokens: optional(z.int().positive()),
       max_tokens: optional(z.int().positive()),
+      /** llama.cpp's. */
+      meta: optional(z.object({ n_ctx: z.int().positive() })),
       capabilities: optional(z.object({ thinking: z.object({ types: thinkingTypes }) })),
     }),
   ),
@@ -44,7 +46,7 @@ export async function listModels(
     .map((model) => ({
       id: model.id,
       name: model.display_name ?? model.id,
-      contextWindow: model.max_input_tokens,
+      contextWindow: model.max_input_tokens ?? model.meta?.n_ctx,
       maxOutputTokens: model.max_tokens,
       adaptiveThinking: model.capabilities?.thinking.types.adaptive.supported,
     }));

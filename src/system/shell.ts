@@ -75,6 +75,7 @@ function powerShellScript(command: string, marker?: string): string {
     command,
     '$bridleStatus = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }',
     ...(marker ? [`[Console]::Error.WriteLine('${marker}' + $PWD.ProviderPath)`] : []),
-    'exit $bridleStatus',
+    // `exit` would drop a table that is still being laid out.
+    '$Host.SetShouldExit($bridleStatus)',
   ].join('\n');
 }

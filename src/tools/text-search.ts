@@ -37,7 +37,9 @@ export class TextSearch {
     const isFolder = stats.isDirectory();
     if (!isFolder) await sizeOfFile(agent, target);
     const cwd = isFolder ? target : path.dirname(target);
-    const scope = [...this.query.fileArgs, '--', isFolder ? '.' : `./${path.basename(target)}`];
+    // A file that is asked for by name is searched even if it holds binary data, as logs may.
+    const place = isFolder ? ['--', '.'] : ['--text', '--', `./${path.basename(target)}`];
+    const scope = [...this.query.fileArgs, ...place];
 
     const unsaved = await this.unsavedIn(target, cwd, scope);
     const onDisk = this.admitter(cwd, (file) => !unsaved.includes(file));
