@@ -85,6 +85,7 @@ describe('what is learned', () => {
   test.each<[FakeModelOptions, object[]]>([
     [{ models: ['claude-opus-5-6'] }, [{ name: 'Claude Opus 5.6', contextWindow: 1_000_000 }]],
     [{ personality: 'compatible' }, [{ id: 'local-coder', name: 'local-coder' }]],
+    [{ personality: 'compatible', contextWindow: 4096 }, [{ contextWindow: 4096 }]],
     [{ personality: 'compatible', listsModels: false }, []],
   ])('the list of models of %j', async (options, expected) => {
     expect(await listModels((await serve([], options)).connection)).toMatchObject(expected);

@@ -4,20 +4,21 @@ import { call } from './fake-model';
 import { fakeModel, openChat, type ChatOptions } from './harness';
 import { createProject, type Files } from './project';
 
-/** A chat in which the test plays the model, one call at a time. */
+/** A chat in which the test plays the model. */
 export async function toolChat(files: Files = {}, options: ChatOptions & { git?: boolean } = {}) {
   const { git = false, ...rest } = options;
   const project = createProject(files, { git });
   const model = await fakeModel(() => 'Done.');
   const chat = await openChat(project, model, { mode: 'bypassPermissions', ...rest });
-  /** Gives the result as the model gets it. */
-  async function use(name: string, input: object) {
+  /** Makes the calls in one reply, and gives the results as the model gets them. */
+  async function useAll(calls: [name: string, input: object][]) {
     const next = model.requests.length + 1;
-    model.push(call(name, input));
+    model.push(calls.map(([name, input]) => call(name, input)));
     expect(await chat.send('Go.')).toEqual({ reason: 'done' });
-    return model.requests[next].results[0];
+    return model.requests[next].results;
   }
-  return { project, model, chat, use };
+  const use = async (name: string, input: object) => (await useAll([[name, input]]))[0];
+  return { project, model, chat, use, useAll };
 }
 
 /** A zombie has ended, though nobody has collected it. */

@@ -65,7 +65,18 @@ describe('Read', () => {
 });
 
 describe('Edit', () => {
-  test.each([
+  type Case<Outcome> = [name: string, before: string | Buffer, input: object, outcome: Outcome];
+
+  /** Each case gets a file of its name. */
+  async function editAll(cases: Case<unknown>[]) {
+    const { project, useAll } = await toolChat(Object.fromEntries(cases));
+    const results = await useAll(
+      cases.map(([file_path, , input]) => ['Edit', { ...input, file_path }]),
+    );
+    return results.map((result, index) => ({ ...result, bytes: project.bytes(cases[index][0]) }));
+  }
+
+  const kept: Case<string | Buffer>[] = [
     ['CRLF', 'a\r\nb\r\nc\r\n', edit('a\nb', 'a\nx\ny'), 'a\r\nx\r\ny\r\nc\r\n'],
     ['mixed line ends', 'a\r\nb\nc\r\nd', edit('a\nb\nc', 'a\nB\nc'), 'a\r\nB\nc\r\nd'],
     ['LF, given CRLF', 'a\nb\n', edit('a\r\nb', 'x\r\ny'), 'x\ny\n'],
@@ -77,13 +88,17 @@ describe('Edit', () => {
     ['whitespace', '\ta  \n\n b \t', edit('b', 'c'), '\ta  \n\n c \t'],
     ['dollar signs', 'a a', edit('a', "$& $' $1", { replace_all: true }), "$& $' $1 $& $' $1"],
     ['emoji', '😀 😀x', edit('😀x', '😁x'), '😀 😁x'],
-  ])('keeps %s', async (_, before, input, after) => {
-    const { project, use } = await toolChat({ 'a.txt': before });
-    expect(await use('Edit', input)).toMatchObject({ isError: false });
-    expect(project.bytes('a.txt')).toEqual(Buffer.from(after));
+  ];
+  test('changes no byte but those that it names', async () => {
+    const results = await editAll(kept);
+    for (const [index, [name, , , after]] of kept.entries()) {
+      expect
+        .soft(results[index], name)
+        .toMatchObject({ isError: false, bytes: Buffer.from(after) });
+    }
   });
 
-  test.each([
+  const refused: Case<RegExp>[] = [
     ['an ambiguous match', 'x = 1\ny\nx = 1\n', edit('x = 1', 'z'), /2 times.*1\tx = 1\n3\tx = 1/s],
     ['overlapping matches', 'aaa', edit('aa', 'b'), /2 times/],
     ['a near match', 'top\nconst total = 1;\n', edit('const totl = 1;', ''), /2\tconst total = 1;/],
@@ -91,13 +106,15 @@ describe('Edit', () => {
     ['copied line numbers', 'first\n', edit('1\tfirst', ''), /Leave out the line numbers/],
     ['an empty old_string', 'a', edit('', 'b'), /Name the text/],
     ['what the encoding cannot hold', latin1('é a'), edit('a', '日'), /cannot hold "日"/],
-  ])('refuses %s', async (_, before, input, advice) => {
-    const { project, use } = await toolChat({ 'a.txt': before });
-    expect(await use('Edit', input)).toMatchObject({
-      isError: true,
-      text: expect.stringMatching(advice),
-    });
-    expect(project.bytes('a.txt')).toEqual(Buffer.from(before));
+  ];
+  test('never guesses, and says what to do', async () => {
+    const results = await editAll(refused);
+    for (const [index, [name, before, , advice]] of refused.entries()) {
+      const text = expect.stringMatching(advice);
+      expect
+        .soft(results[index], name)
+        .toMatchObject({ isError: true, text, bytes: Buffer.from(before) });
+    }
   });
 
   test('keeps the mode, a symbolic link and a hard link', async () => {
@@ -156,17 +173,19 @@ describe('searches', () => {
     '.gitignore': 'dist/\n',
     'src/a.ts': 'one\r\nNeedle\r\nthree\r\n',
     'src/[id]/b.js': 'needle\nneedle -x\n',
+    'run.log': '\0\nneedle\n',
     'dist/c.js': 'needle\n',
     'node_modules/d/index.js': 'needle\n',
   };
 
   test('Grep has its modes, filters and limits, and skips what is ignored', async () => {
-    const { use } = await toolChat(files, { git: true });
+    const { useAll } = await toolChat(files, { git: true });
     const cases: [object, string | RegExp][] = [
       [{ '-i': true }, 'src/[id]/b.js\nsrc/a.ts'],
       [{ output_mode: 'count' }, 'src/[id]/b.js:2'],
       [{ '-i': true, glob: '*.{ts,tsx}' }, 'src/a.ts'],
       [{ '-i': true, type: 'js' }, 'src/[id]/b.js'],
+      [{ path: 'run.log', output_mode: 'content' }, 'run.log:2:needle'],
       [{ path: 'dist' }, 'dist/c.js'],
       [{ path: 'node_modules/d' }, 'node_modules/d/index.js'],
       [{ pattern: '-x', output_mode: 'content' }, 'src/[id]/b.js:2:needle -x'],
@@ -179,8 +198,9 @@ describe('searches', () => {
       [{ pattern: 'absent' }, /^No matches/],
       [{ pattern: '(' }, /unclosed.*Correct the search/s],
     ];
-    for (const [input, expected] of cases) {
-      const { text } = await use('Grep', { pattern: 'needle', ...input });
+    const results = await useAll(cases.map(([input]) => ['Grep', { pattern: 'needle', ...input }]));
+    for (const [index, [, expected]] of cases.entries()) {
+      const { text } = results[index];
       expect
         .soft(text)
         .toEqual(expected instanceof RegExp ? expect.stringMatching(expected) : expected);
@@ -188,12 +208,16 @@ describe('searches', () => {
   });
 
   test('Glob takes the patterns that models write', async () => {
-    const { project, use } = await toolChat(files, { git: true });
-    for (const pattern of ['*.js', './src/**/*.js', 'src/[id]/*', project.path('src/*/b.js')]) {
-      expect.soft((await use('Glob', { pattern })).text, pattern).toBe('src/[id]/b.js');
-    }
-    expect((await use('Glob', { pattern: 'dist/*' })).text).toBe('dist/c.js');
-    expect((await use('Glob', { pattern: '*.py' })).text).toMatch(/^No files/);
+    const { project, useAll } = await toolChat(files, { git: true });
+    const alike = ['*.js', './src/**/*.js', 'src/[id]/*', project.path('src/*/b.js')];
+    const results = await useAll(
+      [...alike, 'dist/*', '*.py'].map((pattern) => ['Glob', { pattern }]),
+    );
+    expect(results.map(({ text }) => text)).toEqual([
+      ...alike.map(() => 'src/[id]/b.js'),
+      'dist/c.js',
+      expect.stringMatching(/^No files/),
+    ]);
   });
 
   test('Read and Grep see unsaved typing', async () => {
@@ -227,7 +251,7 @@ describe('searches', () => {
 });
 
 test('no path or link leads a tool out of the workspace', async () => {
-  const { project, use } = await toolChat({ 'a.txt': 'inside' }, { mode: 'acceptEdits' });
+  const { project, use, useAll } = await toolChat({ 'a.txt': 'inside' }, { mode: 'acceptEdits' });
   const outside = path.join(project.base, 'project-sibling');
   const secret = path.join(outside, 'notes.txt');
   fs.mkdirSync(outside);
@@ -248,10 +272,8 @@ test('no path or link leads a tool out of the workspace', async () => {
     ['Write', { file_path: 'folder-link/deep/new.txt', content: 'x' }],
     ['Write', { file_path: 'dangling', content: 'x' }],
   ];
-  for (const [name, input] of calls) {
-    const refused = { isError: true, text: expect.stringContaining('outside') };
-    expect.soft(await use(name, input), JSON.stringify(input)).toMatchObject(refused);
-  }
+  const refused = { isError: true, text: expect.stringContaining('outside') };
+  expect(await useAll(calls)).toMatchObject(calls.map(() => refused));
   expect((await use('Grep', { pattern: 'private|inside' })).text).toBe('a.txt');
   expect((await use('Glob', { pattern: '**/*.txt' })).text).toBe('a.txt');
   expect(fs.readdirSync(outside)).toEqual(['notes.txt']);

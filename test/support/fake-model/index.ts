@@ -227,7 +227,8 @@ export class FakeModel {
   }
 
   private modelList(): object {
-    if (this.compatible) return { object: 'list', data: this.ids.map((id) => ({ id })) };
+    const meta = { n_ctx: this.options.contextWindow };
+    if (this.compatible) return { object: 'list', data: this.ids.map((id) => ({ id, meta })) };
     const data = this.ids.map((id) => {
       const { window, maxTokens, thinking } = this.served(id);
       const types = { adaptive: { supported: thinking.includes('adaptive') } };

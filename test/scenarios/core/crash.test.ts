@@ -1,0 +1,58 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { logFile } from '../../../src/core/log';
+import { bareAgent } from '../../support/bare-agent';
+import { runCli, startCli } from '../../support/cli';
+import { call, say, think } from '../../support/fake-model';
+import { fakeModel } from '../../support/harness';
+import { createProject } from '../../support/project';
+import { isRunning, until } from '../../support/tools';
+
+test('kill -9 during a command ends its tree, and the conversation resumes', async () => {
+  const project = createProject({}, { git: false });
+  const bash = (command: string) => call('Bash', { command });
+  const model = await fakeModel([
+    [think('Plan.'), bash('echo finished | tee -a count')],
+    [think('More.'), bash('sleep 600 & echo $! >pid; wait'), bash('touch never')],
+    'Resumed.',
+  ]);
+  const flags = ['--permission-mode', 'bypassPermissions'];
+  const { child } = startCli(project, ['-p', 'Work.', ...flags], { env: model.env });
+  await until(() => project.exists('pid') && project.read('pid').endsWith('\n'));
+  child.kill('SIGKILL');
+  await until(() => !isRunning(project.read('pid').trim()));
+
+  const resumed = await runCli(project, ['-p', 'Go on.', '--continue', ...flags], {
+    env: model.env,
+  });
+  expect(resumed).toMatchObject({ code: 0, stdout: expect.stringContaining('Resumed.') });
+  expect(model.requests[2].allResults.map(({ text }) => text)).toEqual([
+    'finished',
+    expect.stringContaining('may have run'),
+    expect.stringContaining('was not run'),
+  ]);
+  expect([project.read('count'), project.exists('never')]).toEqual(['finished\n', false]);
+});
+
+test('a log that ends after, or inside, any line resumes with all that had finished', async () => {
+  const note = (text: string) => call('Note', { text });
+  const { agent, ask, open, server, notes } = await bareAgent(() => 'Done.');
+  server.push([think('One.'), note('a'), note('b')], [think('Two.'), say('Next.'), note('c')]);
+  await ask();
+  await agent.close();
+  const file = logFile(agent.log.folder);
+  const whole = fs.readFileSync(file, 'utf8');
+
+  for (const { index } of whole.matchAll(/\n/g)) {
+    for (const end of [index + 1, index + 20]) {
+      const kept = whole.slice(0, end);
+      fs.writeFileSync(file, kept);
+      const resumed = await open();
+      expect(await ask('Go on.', resumed)).toEqual({ reason: 'done' });
+      const finished = (text: string) => text.match(/noted \w/g);
+      expect(finished(server.requests.at(-1)!.text)).toEqual(finished(kept));
+      await resumed.close();
+    }
+  }
+  expect(notes).toEqual(['a', 'b', 'c']);
+});
