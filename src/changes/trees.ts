@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { withSlashes } from '../system/paths';
 import { sameContent, type Version } from './copies';
-import { stage, type Folder } from './disk/folder';
+import { savableSize, stage, type Folder } from './disk/folder';
 import { readBlobs } from './disk/repository';
 import { Shadow } from './disk/shadow';
 import { copyIndex, remove } from './disk/store';
@@ -83,12 +83,16 @@ export class DiskTrees implements Trees {
 
   /** Works on a copy of each index, which leaves the search for the agent's changes undisturbed. */
   private async write(replaced: Map<string, Version | undefined>): Promise<TreeId> {
-    const { copies } = this.tracker.journal;
+    const { copies, paths } = this.tracker.journal;
     const trees = await this.each((folder) =>
       withScratchIndex(folder.shadow, async (shadow) => {
         const { files } = await folder.list();
         await copyIndex(folder.shadow.place.index, shadow.place.index);
-        await stage(shadow, files);
+        // What the agent wrote counts even if git ignores it: it can break the checks too.
+        const written = paths.filter(
+          (path) => folder.holds(path) && savableSize(path) !== undefined,
+        );
+        await stage(shadow, [...new Set([...files, ...written])]);
         const own = [...replaced].filter(([path]) => folder.holds(path));
         const sources = own.flatMap(([, version]) =>
           version ? `${withSlashes(copies.fileOf(version))}\n` : [],
