@@ -10,6 +10,9 @@ import { definitionOf, inputs, type Definition, type InputSpec } from './schema'
 
 export const GROUP = 'MCP servers';
 
+/** `~/.claude.json` grows to megabytes, and a parser that keeps lines would delay each message. */
+const LARGE_FILE_CHARS = 50_000;
+
 export interface ServerConfig {
   /** As it stands in tool names, rules and mentions. */
   name: string;
@@ -136,7 +139,7 @@ function addServers(config: McpConfig, place: Place, source: ConfigSource, made:
         inputs: inputs.parse(valueAt(source, ['inputs'])),
       });
     } catch (error) {
-      config.faults.push(skipped(name, file, `${file}:${line}: ${messageOf(error)}`));
+      config.faults.push(skipped(name, file, `${path.basename(file)}:${line}: ${messageOf(error)}`));
     }
   }
 }
@@ -155,7 +158,13 @@ function settingsOf(project: string): Promise<unknown[]> {
 
 async function readSource(file: string): Promise<ConfigSource | undefined> {
   const text = await readText(file);
-  return text === undefined ? undefined : parseJsonc(file, text);
+  if (text === undefined) return undefined;
+  if (text.length < LARGE_FILE_CHARS) return parseJsonc(file, text);
+  try {
+    return { file, text, value: JSON.parse(text) as unknown, offsetOf: () => undefined };
+  } catch {
+    return parseJsonc(file, text);
+  }
 }
 
 function valueAt(source: ConfigSource | undefined, keys: string[]): unknown {

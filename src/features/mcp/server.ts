@@ -4,6 +4,7 @@ import type { Agent } from '../../core/agent';
 import type { Run } from '../../core/feature';
 import { untilAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';
+import { shorten } from '../../system/text';
 import { askForApproval, isApproved } from './approval';
 import type { Fault, Session } from './client/session';
 import type { Browser } from './client/sign-in';
@@ -11,6 +12,7 @@ import type { ServerConfig } from './config';
 import { expand, inputKey, inputsOf, inputVariable, type Expansion } from './variables';
 
 const KEPT_OUTPUT_CHARS = 8000;
+const LONGEST_PROBLEM = 1000;
 const MOST_REVIVALS = 3;
 
 export type State =
@@ -121,7 +123,9 @@ export class Server {
     const session = await this.ready(run);
     const options = { signal: run.signal, timeout: limit('MCP_TOOL_TIMEOUT') };
     try {
-      return await send(session.client, { ...options, resetTimeoutOnProgress: true });
+      const result = await send(session.client, { ...options, resetTimeoutOnProgress: true });
+      this.revivals = 0;
+      return result;
     } catch (error) {
       const fault = session.faultOf(error);
       if (this.session === session && session.isBrokenBy(error)) this.fail(fault);
@@ -192,7 +196,9 @@ export class Server {
     this.disconnect();
     const inTerminal = needsSignIn && this.agent.host.kind === 'cli';
     const how = inTerminal ? ` Run: bridle mcp login ${this.name} --trust` : '';
-    this.enter(needsSignIn ? 'needs-sign-in' : 'failed', this.conceal(message) + how);
+    // Concealed before it is reshaped, or a secret would not be found. An error page may be long.
+    const problem = shorten(this.conceal(message).replace(/\s+/g, ' '), LONGEST_PROBLEM);
+    this.enter(needsSignIn ? 'needs-sign-in' : 'failed', problem + how);
   }
 
   private disconnect(): void {

@@ -29,6 +29,8 @@ export function credentialsKey(url: string): string {
 
 /** What the client needs for OAuth, kept in the host's secrets. It never opens a browser itself. */
 export class Credentials implements OAuthClientProvider {
+  /** Keeps the client off the console. */
+  readonly sdkLogger = {};
   readonly expectedState = randomUUID();
   /** Where the user has to go, once the client has found that out. */
   authorizationUrl?: URL;

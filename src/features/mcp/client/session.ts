@@ -161,12 +161,12 @@ export function newClient({ type }: Definition, options: ClientOptions = {}): Cl
   return new Client(identity, { logger: {}, versionNegotiation: { mode }, ...options });
 }
 
-/** `fetch` keeps what went wrong in the cause. An error page may be long. */
+/** `fetch` keeps what went wrong in the cause. */
 export function causeOf(error: unknown): string {
   const [first, last] = [error, chainOf(error).at(-1)].map(messageOf);
   const status = statusOf(error) ? `HTTP ${statusOf(error)}: ` : '';
   const whole = last && !first?.includes(last) ? `${first}: ${last}` : `${first}`;
-  return `${status}${whole.replace(/\s+/g, ' ').slice(0, 400)}`.replace(/[.\s]*$/, '.');
+  return `${status}${whole}`.replace(/[.\s]*$/, '.');
 }
 
 /** The HTTP status behind an error, or 0. */
