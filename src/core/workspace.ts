@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { claudeHome } from '../system/folders';
 import { realPath } from '../system/paths';
 
 /** Where an agent works. All paths are absolute and real. */
@@ -33,6 +34,6 @@ export function workspaceOf(folders: readonly [string, ...string[]]): Workspace 
 /** Where people keep one kind of extension, such as `agents`: the project's first, then their own. */
 export function extensionFolders(project: string, kind: string): string[] {
   const ofProject = ['.bridle', '.claude'].map((name) => path.join(project, name));
-  const homes = new Set([...ofProject, bridleHome(), path.join(homedir(), '.claude')]);
+  const homes = new Set([...ofProject, bridleHome(), claudeHome()]);
   return [...homes].map((home) => path.join(home, kind));
 }

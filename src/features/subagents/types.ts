@@ -1,11 +1,11 @@
-import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { Loaded } from '../../core/feature';
 import type { Guard } from '../../core/guard';
 import type { ChildOptions } from '../../core/spawn';
 import { extensionFolders } from '../../core/workspace';
-import { ifMissing, messageOf } from '../../system/errors';
+import { messageOf } from '../../system/errors';
 import { readText } from '../../system/files';
+import { filesEndingIn } from '../../system/folders';
 import { parseFrontmatter } from '../../system/frontmatter';
 
 const IGNORED_FIELDS = ['skills', 'mcpServers', 'hooks', 'isolation'];
@@ -36,7 +36,8 @@ export interface AgentTypes {
 
 /** The project's files come first, then the user's, then what is built in. */
 export async function loadAgentTypes(project: string, guard: Guard): Promise<AgentTypes> {
-  const files = (await Promise.all(extensionFolders(project, 'agents').map(markdownIn))).flat();
+  const folders = extensionFolders(project, 'agents');
+  const files = (await Promise.all(folders.map((folder) => filesEndingIn(folder, '.md')))).flat();
 
   const types: AgentType[] = [];
   const report: Loaded[] = [];
@@ -62,14 +63,6 @@ export async function loadAgentTypes(project: string, guard: Guard): Promise<Age
 
 export function findType(types: AgentType[], name: string): AgentType | undefined {
   return types.find((type) => type.name.toLowerCase() === name.trim().toLowerCase());
-}
-
-async function markdownIn(folder: string): Promise<string[]> {
-  const names = (await readdir(folder, { recursive: true }).catch(ifMissing)) ?? [];
-  return names
-    .filter((name) => /\.md$/i.test(name))
-    .sort()
-    .map((name) => path.join(folder, name));
 }
 
 async function readAgentFile(file: string): Promise<{ type: AgentType; warning?: string }> {
