@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
 import type { PromptView, ProposalView, QuestionView } from '../../src/protocol';
 import { revealHidden } from '../format';
 import { post } from '../host';
@@ -62,7 +62,7 @@ function Question({ id, subject, reason, markdown, choices }: QuestionView): VNo
       <div class="card-body">
         {subject && <pre class="output exact">{revealHidden(subject)}</pre>}
         {markdown && <Markdown text={markdown} />}
-        {reason && <p class="detail">{reason}</p>}
+        {reason && <Why text={reason} />}
       </div>
       {tilesLead && tiles}
       {buttons}
@@ -73,10 +73,26 @@ function Question({ id, subject, reason, markdown, choices }: QuestionView): VNo
 
 /** A choice that says what follows from it, such as the rule that it saves. */
 function ChoiceTile({ label, detail, onClick }: Choice & { onClick: () => void }): VNode {
+  const id = useId();
   return (
-    <button class="tile" aria-label={label} aria-description={detail} onClick={onClick}>
-      {label} <span class="detail">{detail}</span>
-    </button>
+    <div class="tile">
+      <button aria-describedby={id} onClick={onClick}>
+        {label}
+      </button>
+      <span id={id} class="detail">
+        {detail}
+      </span>
+    </div>
+  );
+}
+
+/** Plain text but for `code`: it quotes commands, whose other signs must not become Markdown. */
+function Why({ text }: { text: string }): VNode {
+  const parts = text.split(/`([^`]+)`/);
+  return (
+    <p class="detail">
+      {parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+    </p>
   );
 }
 
@@ -95,7 +111,7 @@ function Proposal({ id, reason, files }: ProposalView): VNode {
             return <Row key={key} id={key} row={row} startsOpen={index < OPEN_FILES} />;
           })}
         </ul>
-        {reason && <p class="detail">{reason}</p>}
+        {reason && <Why text={reason} />}
       </div>
       <div class="buttons">
         <Button label="Accept" primary onClick={() => settle(true, why)} />

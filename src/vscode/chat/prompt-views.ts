@@ -32,7 +32,10 @@ export class PromptViews {
     return { kind: 'proposal', ...base, title, callId, reason, files };
   }
 
-  private file({ id, agent }: ProposalPrompt, edit: FileEdit): ProposalView['files'][0] | undefined {
+  private file(
+    { id, agent }: ProposalPrompt,
+    edit: FileEdit,
+  ): ProposalView['files'][0] | undefined {
     const diff = this.diffs.get(edit);
     if (!diff) void this.workOut(id, edit);
     if (!diff || diff === 'pending') return undefined;
