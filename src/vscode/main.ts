@@ -5,7 +5,9 @@ import { createChat } from './chat';
 import { registerCheckpoints } from './checkpoints';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
+import { registerDoctor } from './doctor';
 import { createHostServices, windowHost } from './host';
+import { registerMcp } from './mcp';
 import { registerMemory } from './memory';
 import { SelectedModel } from './models';
 import { registerPolicy } from './policy';
@@ -25,6 +27,8 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerReview,
   registerPolicy,
   registerActions,
+  registerMcp,
+  registerDoctor,
   registerVerify,
 ];
 
