@@ -20,6 +20,8 @@ const node = {
   format: 'esm',
   splitting: true,
   mainFields: ['module', 'main'],
+  // The chunk of a CommonJS library exports only `default`, so take yaml's ES build.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   external: ['vscode', '@vscode/ripgrep'],
   define: { __filename: 'import.meta.url' },
   // Bundled CommonJS libraries still call `require` for Node's own modules.
