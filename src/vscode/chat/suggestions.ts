@@ -40,6 +40,10 @@ export class MentionFinder {
       if (options.length >= MOST_OPTIONS) break;
       if (guard.mayShow(path.resolve(agent.workspace.root, name))) options.push(optionFor(name));
     }
+    const resources = conversation.mcp.resources(typed).slice(0, MOST_OPTIONS);
+    for (const { name, label, server } of resources) {
+      options.push({ value: writeMention(name), label, detail: server, icon: 'plug' });
+    }
     return options;
   }
 
