@@ -6,11 +6,11 @@ import { eventsOf, type Stop } from '../../core/events';
 import type { Run } from '../../core/feature';
 import { text, textOf } from '../../core/messages';
 import { defineRecord } from '../../core/records';
+import type { Emitter } from '../../system/emitter';
 import { ConfigError, messageOf } from '../../system/errors';
 import { isInside, realPath } from '../../system/paths';
 import { asData } from './agents';
 import { brokenCard, progressCard, reportCard } from './card';
-import type { BranchReviews } from './index';
 import type { Finding, Report } from './report';
 import { ReviewStore } from './store';
 import type { Progress, ReviewOptions, ReviewParts } from './types';
@@ -28,24 +28,16 @@ export class ReviewDesk {
   constructor(
     private readonly agent: Agent,
     private readonly parts: ReviewParts,
-    private readonly events: Pick<BranchReviews, 'progress' | 'reported'>,
+    private readonly reported: Emitter<Report>,
   ) {
     this.store = new ReviewStore(agent.workspace.dataFolder);
   }
 
   async run(options: ReviewOptions, run: Run): Promise<Report> {
     const { reviewBranch } = await import('./engine');
-    const onProgress = (progress: Progress): void => {
-      options.onProgress?.(progress);
-      this.events.progress.emit(progress);
-    };
-    try {
-      const report = await reviewBranch(this.parts, { ...options, onProgress }, run);
-      this.events.reported.emit(report);
-      return report;
-    } finally {
-      this.events.progress.emit(undefined);
-    }
+    const report = await reviewBranch(this.parts, options, run);
+    this.reported.emit(report);
+    return report;
   }
 
   /** `/review`. The conversation's model is told of the findings, so that the user can refer to them. */
@@ -120,7 +112,7 @@ export class ReviewDesk {
     const isShown =
       shown !== undefined && shown.summary === (await this.store.read()).latest?.summary;
     const latest = await this.store.dismiss(id);
-    this.events.reported.emit(latest);
+    this.reported.emit(latest);
     if (!isShown) return;
     shownReview.append(agent.log, { card: shown.card, summary: latest.summary });
     agent.show(reportCard(shown.card, latest, agent.workspace.project));

@@ -3,24 +3,24 @@ import type { Feature } from '../../core/feature';
 import { Emitter } from '../../system/emitter';
 import type { ReviewDesk } from './desk';
 import type { Report } from './report';
-import type { Progress, ReviewParts } from './types';
+import type { ReviewParts } from './types';
 
 export type { Government } from './types';
+
+export const STORE_FILE = 'reviews.json';
 
 export interface BranchReviews {
   feature: Feature;
   /** Loads the rest of the feature. */
   desk(): Promise<ReviewDesk>;
-  /** `undefined` once the review has ended. */
-  progress: Emitter<Progress | undefined>;
   /** A review has ended, or a finding was dismissed. */
   reported: Emitter<Report>;
 }
 
 export function createReview(agent: Agent, parts: ReviewParts): BranchReviews {
-  const [progress, reported] = [new Emitter<Progress | undefined>(), new Emitter<Report>()];
+  const reported = new Emitter<Report>();
   const desk = async (): Promise<ReviewDesk> =>
-    new (await import('./desk')).ReviewDesk(agent, parts, { progress, reported });
+    new (await import('./desk')).ReviewDesk(agent, parts, reported);
 
   const feature: Feature = {
     name: 'review',
@@ -54,5 +54,5 @@ export function createReview(agent: Agent, parts: ReviewParts): BranchReviews {
       });
     },
   };
-  return { feature, desk, progress, reported };
+  return { feature, desk, reported };
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { StateFile } from '../../system/state-file';
+import { STORE_FILE } from './index';
 import { finding, report, type Finding, type Report } from './report';
 import { summaryOf } from './wording';
 
@@ -36,7 +37,7 @@ export class ReviewStore {
   private readonly file: StateFile<State>;
 
   constructor(dataFolder: string) {
-    this.file = new StateFile(path.join(dataFolder, 'reviews.json'), {
+    this.file = new StateFile(path.join(dataFolder, STORE_FILE), {
       version: 1,
       schema: state,
       initial: () => ({ branches: [], dismissed: [], approved: [] }),
@@ -58,6 +59,10 @@ export class ReviewStore {
       const others = data.branches.filter(({ branch }) => branch !== remembered.branch);
       data.branches = [remembered, ...others].slice(0, MOST_BRANCHES);
     });
+  }
+
+  clear(): Promise<void> {
+    return this.file.update((data) => void delete data.latest);
   }
 
   /** Gives the latest report without the finding. */
