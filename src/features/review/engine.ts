@@ -166,7 +166,7 @@ class BranchReview {
     const { agent, branch } = this.session;
     const { checksOnly } = this.options;
     if (branch.files.length === 0) return false;
-    if (!checksOnly && !('isStandIn' in agent.model)) return true;
+    if (!checksOnly && !agent.model.isStandIn) return true;
     const reason = checksOnly ? 'Only the checks were asked for.' : 'No model is set up.';
     this.gaps.unshift({
       what: 'The code itself',
