@@ -53,7 +53,7 @@ export class Frontmatter {
 
 /** Never fails: each field is read on its own, so a sloppy one does not spoil the others. */
 export async function parseFrontmatter(content: string): Promise<Frontmatter> {
-  const text = withoutBom(content).replaceAll('\r\n', '\n');
+  const text = withoutBom(content).replace(/\r\n?/g, '\n');
   const [whole, header = ''] = HEADER.exec(text) ?? [];
   if (whole === undefined) {
     const isUnclosed = /^\s*---[ \t]*\n[\w-]+:/.test(text);

@@ -3,7 +3,10 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { webFetchTool } from '../../../src/tools/web-fetch';
-import { allowOnce } from '../../support/harness';
+import { runCli } from '../../support/cli';
+import { call } from '../../support/fake-model';
+import { allowOnce, fakeModel } from '../../support/harness';
+import { createProject } from '../../support/project';
 import { toolChat } from '../../support/tools';
 
 async function serve(routes: Record<string, (response: ServerResponse) => unknown>) {
@@ -53,4 +56,22 @@ test('gives up on a page that never ends', async () => {
   const { url } = await serve({ '/': (response) => response.write('start') });
   const context: any = { signal: new AbortController().signal };
   await expect(webFetchTool(50).run({ url }, context)).rejects.toThrow('took more than');
+});
+
+test('the built CLI finds the libraries that the tools load on first use', async () => {
+  const { url } = await serve({ '/': page('text/html', '<h1>Title</h1>') });
+  const project = createProject({ 'a.txt': 'one' }, { git: false });
+  const calls = [
+    call('WebFetch', { url }),
+    call('Edit', { file_path: 'a.txt', old_string: 'one', new_string: 'two' }),
+    call('Grep', { pattern: 'two', glob: '*.txt' }),
+  ];
+  const model = await fakeModel([calls, 'Done.']);
+  const args = ['-p', 'Go.', '--allowedTools', 'Edit', 'WebFetch(domain:127.0.0.1)'];
+  await runCli(project, args, { env: model.env });
+  expect(model.requests[1].results).toMatchObject([
+    { text: expect.stringMatching(/# Title$/) },
+    { isError: false },
+    { text: 'a.txt' },
+  ]);
 });
