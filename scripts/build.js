@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -39,4 +39,22 @@ const webview = {
 };
 
 await rm(dist, { recursive: true, force: true });
-await Promise.all([build(node), build(webview), buildPolicy(node)]);
+const [{ metafile }] = await Promise.all([
+  build({ ...node, metafile: true }),
+  build(webview),
+  buildPolicy(node),
+]);
+await refuseNamedImportsOfCommonJs(metafile);
+
+/** Tests of the source would not notice: there, such an import works. */
+async function refuseNamedImportsOfCommonJs({ inputs }) {
+  for (const [file, { imports }] of Object.entries(inputs)) {
+    for (const { kind, original, path: target } of file.startsWith('src/') ? imports : []) {
+      if (kind !== 'dynamic-import' || inputs[target]?.format !== 'cjs') continue;
+      const lines = (await readFile(path.join(root, file), 'utf8')).split('\n');
+      if (lines.some((line) => line.includes(`import('${original}')`) && !/default/.test(line))) {
+        throw new Error(`${file}: once bundled, import('${original}') has only a default export.`);
+      }
+    }
+  }
+}
