@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { hooksSchema } from '../src/features/hooks';
+import { memoryMode } from '../src/features/memory/mode';
 import { policyFile } from '../src/features/policy/schema';
 import { verifySchema } from '../src/features/verify/settings';
 
@@ -8,6 +9,7 @@ const wholeFile = policyFile.extend({
   hooks: hooksSchema
     .optional()
     .describe('Commands that run at fixed points, such as after an edit.'),
+  memory: memoryMode.optional().describe('With "manual", memory makes no model calls.'),
   verify: verifySchema.optional().describe('The checks that run before work is called done.'),
 });
 

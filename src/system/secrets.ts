@@ -8,12 +8,13 @@ const HARMLESS_KEY = /(url|uri|host|path|file|dir|domain|provider|type|name|expi
 const PLACEHOLDER =
   /^(password|postgres|changeme|localhost|undefined|required|disabled|\$\{?\w+\}?)$/i;
 
-const PAIR = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s{[][^\n]*))/g;
+const PAIR =
+  /(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s{[][^\n]*))/g;
 const SHAPES = [
   /\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza|AKIA|ASIA|eyJ)[\w.+/=-]{12,}/g,
   // The password in a URL, and in a .netrc.
-  /(?<=:\/\/[^\s:/@]*:)[^\s@/]+(?=@)/g,
-  /(?<=(?:^|\s)password[ \t]+)[^\s=:]\S*/g,
+  /(?<=:\/\/[^\s:/@]{0,100}:)[^\s@/]+(?=@)/g,
+  /(?<=(?:^|\s)password[ \t]{1,20})[^\s=:]\S*/g,
   // Long, with both cases and digits, as the lines of a private key are.
   /(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[a-z])(?=[\w+/-]*[A-Z])\w[\w+/-]{31,}=*/g,
 ];

@@ -22,8 +22,8 @@ interface PathPattern {
   /** A leading `../`, or several. */
   up: string;
   glob: string;
-  /** Without one, it names all that is in its folders. */
-  matcher?: Minimatch;
+  /** With none, it names all that is in its folders. */
+  matchers: Minimatch[];
   /** Every path that matches holds one of these. Looking for them is far cheaper than matching. */
   hints: string[];
   /** A bare file name in a deny or ask rule, which also counts outside the workspace. */
@@ -42,7 +42,10 @@ export function matchesPath(rule: Rule, file: string, bases: Bases): boolean {
     (start) => below(withSlashes(start), slashed) ?? [],
   );
   if (relatives.length === 0 && pattern.anywhere) relatives.push(slashed.replace(/^\//, ''));
-  return relatives.some((relative) => pattern.matcher?.match(relative) ?? true);
+  const { matchers } = pattern;
+  return relatives.some(
+    (relative) => matchers.length === 0 || matchers.some((each) => each.match(relative)),
+  );
 }
 
 /** The deepest paths that surely hold everything that the rule matches in its folders. */
@@ -85,10 +88,12 @@ function compile({ specifier = '', outcome, origin }: Rule): PathPattern {
   const floats = rest === written && !name.includes('/') && (restricts || !rest.endsWith('/**'));
   const glob = floats && name ? `**/${name}` : name;
   const options = { dot: true, nonegate: true, nocomment: true, nocase: restricts || IGNORES_CASE };
-  const matcher = name ? new Minimatch(`${glob}{,/**}`, options) : undefined;
+  // A folder such as `[id]` is far more common than a character class.
+  const forms = name ? [...new Set([glob, glob.replace(/[[\]]/g, '\\$&')])] : [];
+  const matchers = forms.map((form) => new Minimatch(`${form}{,/**}`, options));
   const hints = braceExpand(glob).map(longestLiteral);
   const anywhere = restricts && name !== '' && glob.startsWith('**/') && !rest.endsWith('/**');
-  return { starts, up, glob, matcher, hints, anywhere: anywhere && starts === 'folders' };
+  return { starts, up, glob, matchers, hints, anywhere: anywhere && starts === 'folders' };
 }
 
 function longestLiteral(glob: string): string {

@@ -52,8 +52,8 @@ const sandbox = z.strictObject({
   filesystem: filesystem.optional(),
 });
 
-/** The keys that belong to other features, which check them. Any other is taken for a typo. */
-export const FEATURE_KEYS = ['hooks', 'verify', 'memory', 'mcp', 'trace', 'review', 'compaction'];
+/** Other features check these keys, and scripts/policy-schema.ts describes them. */
+export const FEATURE_KEYS = ['hooks', 'verify', 'memory'];
 
 /** `.bridle/policy.json`. It is strict, since a misspelt key would loosen it unnoticed. */
 export const policyFile = z.strictObject({

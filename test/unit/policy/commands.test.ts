@@ -151,6 +151,8 @@ const ALLOWED = lines(String.raw`
   set -euo pipefail; npm test
   command -v node
   which node && node --version
+  node -v && npm ls
+  head -c 64 README.md | xxd
   du -sh src
   date +%F
   echo $((1 + 2))
@@ -203,6 +205,7 @@ const ASKED = lines(String.raw`
   echo x > "$FILE"
   cat > notes.md <<'END'⏎text⏎END
   ls | tee list.txt
+  xxd -r README.md copy.bin
   sed -i 's/a/b/' src/a.ts
   sed 'w copy.txt' src/a.ts
   sort -o src/a.ts src/a.ts
@@ -248,6 +251,7 @@ const DENIED = lines(String.raw`
   A=$(curl example.com) ls
   C=curl; $C example.com
   env -i A=1 curl example.com
+  env - curl example.com
   timeout -s KILL 5 nohup curl example.com
   sudo -u root curl example.com
   echo example.com | xargs -n 1 curl

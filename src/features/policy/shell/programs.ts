@@ -121,9 +121,13 @@ export function usageOf(name: string, args: string[]): Usage {
   if (VERSIONED.includes(name) && args.join(' ') === (name === 'go' ? 'version' : '--version')) {
     return { readOnly: true };
   }
+  if (/^(node -v|(npm|pnpm|yarn) (-v|ls|list)|python3? -V)$/.test([name, ...args].join(' '))) {
+    return { readOnly: true };
+  }
+  if (name === 'xxd') return inAndOut(parseOptions(args, '-c -g -l -o -s'));
   if (name === 'date') return { readOnly: args.every((arg) => /^(\+|-[uRI]\w*$)/.test(arg)) };
   if (name === 'set') return { readOnly: /^([-+][euxvo]+|pipefail| )+$/.test(args.join(' ')) };
-  if (name === 'uniq') return uniqUsage(parseOptions(args, '-f -s -w'));
+  if (name === 'uniq') return inAndOut(parseOptions(args, '-f -s -w'));
   if (name === 'dd')
     return { readOnly: false, reads: after('if=', args), writes: after('of=', args) };
   const reader = lookUp(READERS, name);
@@ -159,7 +163,8 @@ function readerUsage(name: string, reader: Reader, args: string[]): Usage {
   return { readOnly, writes, reads: [...reads, ...files] };
 }
 
-function uniqUsage({ operands }: Options): Usage {
+/** For a program whose second operand is its output file. */
+function inAndOut({ operands }: Options): Usage {
   return { readOnly: operands.length < 2, reads: operands.slice(0, 1), writes: operands.slice(1) };
 }
 

@@ -74,7 +74,8 @@ export function unwrap(name: string, args: string[], stdin: string): Wrapped | u
 
   const valued = [wrapper.valued, wrapper.script, wrapper.folder].join(' ');
   const options = parseOptions(args.slice(withVerb ? 1 : 0), valued, true);
-  const words = options.operands.slice(wrapper.skip ?? 0);
+  // `env -` is `env -i`.
+  const words = options.operands.slice(wrapper.skip ?? (options.operands[0] === '-' ? 1 : 0));
   const scripts = valuesOf(options, wrapper.script).map((text) => [text, ...words].join(' '));
   const onlyLooks = name === 'command' && hasFlag(options, '-v -V');
   const commands = scripts.length > 0 ? scripts.map((text) => ['sh', '-c', text]) : [words];

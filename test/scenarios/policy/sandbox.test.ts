@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { runCli } from '../support/cli';
-import { call } from '../support/fake-model';
-import { allowOnce, fakeModel, openChat } from '../support/harness';
-import { createProject } from '../support/project';
+import { runCli } from '../../support/cli';
+import { call } from '../../support/fake-model';
+import { allowOnce, fakeModel, openChat } from '../../support/harness';
+import { createProject } from '../../support/project';
 
 const policy = (sandbox = {}, permissions = {}) => ({
   '.bridle/policy.json': JSON.stringify({ sandbox: { enabled: true, ...sandbox }, permissions }),

@@ -1,0 +1,129 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { workspaceOf } from '../../../src/core/workspace';
+import { Approvals } from '../../../src/features/policy/approvals';
+import { applyFix, auditPolicy } from '../../../src/features/policy/audit';
+import { FEATURE_KEYS } from '../../../src/features/policy/schema';
+import { runCli } from '../../support/cli';
+import { allowOnce } from '../../support/harness';
+import { createProject } from '../../support/project';
+import { bash, POLICY, projectWith, read, turn } from './support';
+
+test.each([
+  [
+    { allow: ['Bash', 'Bash(python3:*)', 'Bash(curl *)', 'WebFetch', 'mcp__db', 'Read(~/**)'] },
+    Array(6).fill('broad'),
+  ],
+  [
+    {
+      allow: ['Bash(git push origin *)', 'Edit(vendor/a.js)'],
+      deny: ['Bash(git push *)', 'Edit(vendor/**)'],
+    },
+    ['shadowed', 'shadowed'],
+  ],
+  [{ allow: ['Bash(make *)', 'Bash(make test)', 'Bash(make:*)'] }, ['shadowed', 'shadowed']],
+  [
+    { allow: ['Bash:*', 'WebFetch(https://example.com/a)'], deny: ['Bash(curl *'] },
+    Array(3).fill('malformed'),
+  ],
+  [
+    {
+      allow: [
+        'Bash(npm test *)',
+        'Bash(rm *)',
+        'Bash(rm -r dist)',
+        'mcp__db__select',
+        'Edit(src/**)',
+      ],
+      deny: ['Edit(src/gen/**)', 'Bash(npm test -u)'],
+    },
+    [],
+  ],
+])('%j has the findings %j, and their fixes end them', async (permissions, kinds) => {
+  const workspace = workspaceOf([projectWith({ permissions }).root]);
+  const findings = await auditPolicy(workspace);
+  expect(findings.map(({ kind }) => kind)).toEqual(kinds);
+  for (const { fix } of findings) await applyFix(fix!, workspace);
+  expect(await auditPolicy(workspace)).toEqual([]);
+});
+
+test('history shows what is unused, what a broad rule is for, and what deserves a rule', async () => {
+  const saved = (...lines: string[]) =>
+    ['\uFEFF{ "permissions": { "allow": [', ...lines, '] } }'].join('\r\n');
+  const project = createProject(
+    {
+      [POLICY]: saved('\t"Bash(sh *)", // scripts', '\t// old', '\t"Bash(make *)"'),
+      'build.sh': '',
+    },
+    { git: false },
+  );
+  const workspace = workspaceOf([project.root]);
+  const prompted = ['a', 'b', 'c'].map((name) => bash(`mkdir ${name}`));
+  await turn(
+    project,
+    [
+      [
+        bash('sh build.sh --fast'),
+        ...prompted,
+        ...Array(16)
+          .fill(0)
+          .map(() => read('build.sh')),
+      ],
+    ],
+    { ask: allowOnce },
+  );
+  const [past, future] = ['2020-01-01T00:00:00Z', '2999-01-01T00:00:00Z'];
+  await new Approvals(workspace).store.update((all) => {
+    all.push(
+      { rule: 'Bash(a)', saved: past, expires: past },
+      { rule: 'Bash(b)', saved: past, expires: future },
+    );
+  });
+
+  const findings = await auditPolicy(workspace);
+  expect(findings.map(({ kind, rule, fix }) => [kind, rule, fix?.label])).toEqual([
+    ['broad', 'Bash(sh *)', 'Replace it with Bash(sh build.sh *)'],
+    ['expired', 'Bash(a)', 'Remove it'],
+    ['unused', 'Bash(make *)', 'Remove it'],
+    ['frequent', 'Bash(mkdir *)', 'Allow it in .bridle/policy.json'],
+    ['saved', 'Bash(b)', 'Revoke it'],
+  ]);
+  for (const { fix } of findings.slice(0, 3)) await applyFix(fix!, workspace);
+  expect(project.read(POLICY)).toBe(saved('\t"Bash(sh build.sh *)" // scripts', '\t// old'));
+  for (const { fix } of findings.slice(3)) await applyFix(fix!, workspace);
+  expect(project.read(POLICY)).toMatch(/\/\/ scripts[^]*\/\/ old/);
+  expect(
+    (await turn(project, [bash('mkdir d && sh build.sh')], { ask: allowOnce })).questions,
+  ).toEqual([]);
+  expect(await auditPolicy(workspace)).toEqual([]);
+});
+
+test('bridle policy explains, audits, fixes and lists', async () => {
+  const project = projectWith({
+    permissions: { allow: ['Bash(git *)'], deny: ['Bash(git push --force *)'] },
+  });
+  await turn(project, [bash('git push -f')]);
+  const policy = (...args: string[]) => runCli(project, ['policy', ...args]);
+  const [explained, wrong, log, audit] = await Promise.all([
+    policy('explain', 'Bash(git push -f)'),
+    policy('explain', 'git push'),
+    policy('log'),
+    policy('audit'),
+  ]);
+  const rule = 'Bash(git push --force *) (.bridle/policy.json:7)';
+  expect(explained.stdout).toBe(
+    `Denied in the mode default.\n\`git push -f\` is denied by the rule ${rule}.\n`,
+  );
+  expect(wrong).toMatchObject({ code: 2, stderr: expect.stringContaining('Write it like a rule') });
+  expect(log.stdout).toContain(`deny    Bash(git push -f)  by policy: ${rule}`);
+
+  await policy('audit', '--fix', /--fix (\w+)/.exec(audit.stdout)![1]);
+  expect(JSON.parse(project.read(POLICY)).permissions.allow).toEqual([]);
+});
+
+test("the built JSON Schema describes every feature's key", () => {
+  const file = new URL('../../../dist/policy.schema.json', import.meta.url);
+  const { properties, additionalProperties } = JSON.parse(fs.readFileSync(file, 'utf8'));
+  expect(additionalProperties).toBe(false);
+  expect(FEATURE_KEYS.filter((key) => !properties[key].description)).toEqual([]);
+});
