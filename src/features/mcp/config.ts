@@ -139,7 +139,9 @@ function addServers(config: McpConfig, place: Place, source: ConfigSource, made:
         inputs: inputs.parse(valueAt(source, ['inputs'])),
       });
     } catch (error) {
-      config.faults.push(skipped(name, file, `${path.basename(file)}:${line}: ${messageOf(error)}`));
+      config.faults.push(
+        skipped(name, file, `${path.basename(file)}:${line}: ${messageOf(error)}`),
+      );
     }
   }
 }

@@ -46,5 +46,5 @@ export function remoteTransport(
 async function readEnvFile(file: string): Promise<NodeJS.ProcessEnv> {
   const text = await readText(file);
   if (text === undefined) throw new Error(`Its envFile ${file} does not exist. Create it.`);
-  return parseEnv(text) as NodeJS.ProcessEnv;
+  return parseEnv(text);
 }
