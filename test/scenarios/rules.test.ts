@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { rules } from '../../src/features/rules';
+import { runCli } from '../support/cli';
 import { call } from '../support/fake-model';
 import { allowOnce, fakeModel, openChat, type ChatOptions } from '../support/harness';
 import { createProject, type Files, type Project } from '../support/project';
@@ -222,6 +223,14 @@ test("rules from a copy of the project count in place of the project's own", asy
   await chat.send('Look.');
   const { system, text } = model.requests[1];
   expect(rulesIn(`${system} ${text}`)).toEqual(['base', 'nested_base']);
+});
+
+test('the built CLI reads a YAML header, as the source does', async () => {
+  const rule = '---\npaths:\n  - src/*.ts # typed code\n---\nRULE_a';
+  const project = createProject({ '.claude/rules/a.md': rule }, { git: false });
+  const model = await fakeModel([call('Read', { file_path: 'src/a.ts' }), 'Done.']);
+  await runCli(project, ['-p', 'Look.'], { env: model.env });
+  expect(rulesIn(model.requests[1].lastText)).toEqual(['a']);
 });
 
 test('/init asks for an AGENTS.md, which the next message follows', async () => {
