@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Guard } from '../../core/guard';
-import type { CommandResult } from '../../system/command';
+import type { CommandResult, Launch } from '../../system/command';
+import { messageOf } from '../../system/errors';
 import { realPath } from '../../system/paths';
 import { runCommand } from '../../system/run-command';
 import { ancestors } from './detect/manifest';
@@ -24,6 +25,8 @@ const CHECK_ENVIRONMENT = { CI: 'true', NO_COLOR: '1', PYTHONDONTWRITEBYTECODE: 
 export interface Site {
   root: string;
   env?: NodeJS.ProcessEnv;
+  /** A further folder that its checks write to. */
+  buildFolder?: string;
 }
 
 /** What the runs of one check share. */
@@ -62,6 +65,15 @@ export async function runStep(request: StepRequest, session: Session): Promise<S
   }
 }
 
+/** The sandbox is on and cannot start, which says nothing about the code. */
+export class NotAllowed extends Error {}
+
+export function confine({ guard }: Session, launch: Launch, writable?: string[]): Promise<Launch> {
+  return guard.confine(launch, { writable }).catch((cause: unknown) => {
+    throw new NotAllowed(messageOf(cause), { cause });
+  });
+}
+
 export function announce(session: Session, text: string): void {
   appendFileSync(session.logFile, session.guard.mask(text), { mode: 0o600 });
   session.onOutput(text);
@@ -69,7 +81,7 @@ export function announce(session: Session, text: string): void {
 
 async function runIn(temp: string, request: StepRequest, session: Session): Promise<StepRun> {
   const { check, step, site, only, withNeighbours } = request;
-  const { guard, signal } = session;
+  const { signal } = session;
   const cwd = path.join(site.root, check.folder);
   const definition = check.makefile === undefined ? step : check.definition;
   const takesArguments = check.makefile === undefined && isSimple(step);
@@ -96,7 +108,7 @@ async function runIn(temp: string, request: StepRequest, session: Session): Prom
     maxChars: MOST_OUTPUT_CHARS,
     tracksFolder: true,
     onOutput: echo.add,
-    confine: (launch) => guard.confine(launch, { writable: [temp, site.root] }),
+    confine: (launch) => confine(session, launch, [temp, site.root, site.buildFolder ?? temp]),
   }).finally(() => {
     leftovers.abort();
     echo.end();

@@ -8,7 +8,7 @@ import { PRIVATE_FOLDER } from '../../system/state-file';
 import { digest } from '../../system/text';
 import { policyRefusal, withUntrustedChecks, workspaceRefusal } from './approval';
 import { Baseline } from './baseline';
-import type { Session } from './execute';
+import { NotAllowed, type Session } from './execute';
 import type { Gate, GateOptions } from './gate';
 import { judgeCheck, type Judgement } from './judge';
 import { costOf, planChecks, type Plan, type PlannedCheck } from './plan';
@@ -120,7 +120,8 @@ export class GateRun {
       (error: unknown): Judgement => {
         run.signal.throwIfAborted();
         if (job.skip.signal.aborted) return { status: 'skipped', failures: [] };
-        return { status: 'incomplete', failures: [], note: messageOf(error) };
+        const status = error instanceof NotAllowed ? 'blocked' : 'incomplete';
+        return { status, failures: [], note: messageOf(error) };
       },
     );
     const image = check.image && path.resolve(plan.comparison.root, check.image);

@@ -43,9 +43,9 @@ export class Ledger {
     return this.markOf((found) => found.verification.verdict === 'verified');
   }
 
-  /** Up to where the agent's changes have had a verdict. */
+  /** Up to where the agent's changes have had a verdict. Checks that were refused are still due. */
   get checkedMark(): number {
-    return this.markOf(({ isFinal }) => isFinal);
+    return this.markOf((found) => found.isFinal && found.verification.reason !== 'not-allowed');
   }
 
   /** The keys of the tampering that the user has accepted. */

@@ -57,7 +57,8 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
       check.timeoutSeconds ?? settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
     return { ...check, timeoutSeconds, isPinned, isRedefined };
   };
-  const checks = (await selectChecks(projects.before, settings, changed)).flatMap((old) => {
+  const selected = await selectChecks(projects.before, settings, changed);
+  const checks = selected.flatMap((old) => {
     const now = current.find((check) => idOf(check) === idOf(old));
     if (now?.definition === old.definition) return [planned(now)];
     const successor =
@@ -75,8 +76,13 @@ export async function planChecks(comparison: Comparison, options: PlanOptions): 
     const isRedefined = successor !== undefined && !ignoresFailure(successor.definition);
     return isGone ? [] : [planned(old, true, isRedefined)];
   });
-  const spare = [...current, ...projects.after.flatMap(({ repeats = [] }) => repeats)];
-  for (const old of projects.before.flatMap(({ repeats = [] }) => repeats)) {
+  const spare = projects.after.flatMap(({ checks: own, repeats = [] }) => [...own, ...repeats]);
+  // These are not run, since other checks cover them, but CI and people still rely on them.
+  const standIns = projects.before.flatMap(({ checks: own, repeats = [] }) => [
+    ...repeats,
+    ...own.filter((check) => check.fansOut && !selected.includes(check)),
+  ]);
+  for (const old of standIns) {
     const now = spare.find((check) => idOf(check) === idOf(old));
     if (now?.definition === old.definition) continue;
     const change = definitionChange(root, old, now);

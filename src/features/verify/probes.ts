@@ -6,7 +6,7 @@ import { parseJsonc } from '../../system/config-file';
 import { ifMissing, messageOf } from '../../system/errors';
 import { readText } from '../../system/files';
 import { runCommand } from '../../system/run-command';
-import { announce, type Session } from './execute';
+import { announce, confine, NotAllowed, type Session } from './execute';
 import { findingOf, type Judgement } from './judge';
 import type { PlannedCheck } from './plan';
 import type { Probe } from './settings';
@@ -29,6 +29,7 @@ export async function judgeProbe(
     return { status: 'passed', failures: [] };
   } catch (error) {
     session.signal.throwIfAborted();
+    if (error instanceof NotAllowed) throw error;
     const failure = {
       kind: 'exit',
       name: check.command,
@@ -81,19 +82,20 @@ async function readUrl(
   }
 
   const lifetime = new AbortController();
-  let crash: string | undefined;
+  let crash: Error | undefined;
   announce(session, `$ ${probe.start}\n`);
   const server = runCommand(probe.start, {
     cwd: root,
     signal: lifetime.signal,
     lifetime: lifetime.signal,
     onOutput: (text) => announce(session, text),
-    confine: (launch) => session.guard.confine(launch),
+    confine: (launch) => confine(session, launch),
   }).then(
     ({ exitCode, output }) => {
-      if (exitCode !== 0) crash = `The server ended before it answered.\n${output.slice(-1000)}`;
+      if (exitCode === 0) return;
+      crash = new Error(`The server ended before it answered.\n${output.slice(-1000)}`);
     },
-    (error: unknown) => void (crash = messageOf(error)),
+    (error: Error) => void (crash = error),
   );
   try {
     return await poll(probe, signal, () => crash);
@@ -106,16 +108,15 @@ async function readUrl(
 async function poll(
   probe: Probe,
   signal: AbortSignal,
-  crash: () => string | undefined,
+  crash: () => Error | undefined,
 ): Promise<string> {
   for (;;) {
     try {
       return await request(probe, signal);
     } catch (error) {
       const isStarting =
-        error instanceof Error && (error.cause !== undefined || error.message.includes('503'));
-      if (crash()) throw new Error(crash(), { cause: error });
-      if (signal.aborted || !isStarting) throw error;
+        error instanceof Error && (error.cause !== undefined || error.message.includes('was 503'));
+      if (crash() || signal.aborted || !isStarting) throw crash() ?? error;
       await sleep(POLL_MS);
     }
   }

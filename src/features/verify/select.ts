@@ -54,7 +54,20 @@ function affectedChecks(projects: Project[], files: string[]): Check[] {
     for (const dependent of dependents) affected.add(dependent);
   }
   const selected = new Set([...affected].flatMap((project) => checksFor(projects, project)));
-  return projects.flatMap((project) => project.checks).filter((check) => selected.has(check));
+  const all = projects.flatMap((project) => project.checks);
+  // The packages' own scripts are read test by test, and only those concerned need to run.
+  for (const whole of [...selected].filter(({ fansOut }) => fansOut)) {
+    const parts = all.filter((check) => isPartOf(check, whole));
+    if (parts.length > 0) selected.delete(whole);
+    const isOwnChange = [...affected].some((project) => project.checks.includes(whole));
+    if (!isOwnChange && parts.some((part) => selected.has(part))) continue;
+    for (const part of parts) selected.add(part);
+  }
+  return all.filter((check) => selected.has(check));
+}
+
+function isPartOf(check: Check, whole: Check): boolean {
+  return check.name === whole.name && ancestors(check.folder).slice(1).includes(whole.folder);
 }
 
 /**

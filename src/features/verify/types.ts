@@ -47,6 +47,8 @@ export interface Check {
   makefile?: string;
   /** One step may hide several commands, of which a failure ends the rest. */
   hidesSteps?: boolean;
+  /** It only runs the script of the same name in each package. */
+  fansOut?: boolean;
   env?: Record<string, string>;
   timeoutSeconds?: number;
   /** A JUnit XML or TAP file that the command writes, and an image that it leaves. */

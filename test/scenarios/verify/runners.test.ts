@@ -171,6 +171,17 @@ describe('a run that only looks green, or a failure that only looks old', () => 
     expect(statesOf(result)).toEqual(['new keeps the count']);
   });
 
+  test('a runner that finds no test verifies nothing', async () => {
+    const result = await verdictOn(createProject(direct), BROKEN);
+    expect(result).toMatchObject({ verdict: 'unverified', checks: [{ status: 'empty' }] });
+  });
+
+  test('a test script that an ignored file turns into nothing', async () => {
+    const project = createProject({ ...filesOf(node), '.gitignore': '.npmrc\n' });
+    const result = await verdictOn(project, { ...BROKEN, '.npmrc': 'script-shell=true\n' });
+    expect(result.verdict).toBe('failed');
+  });
+
   test('tests that no longer run are not a pass', async () => {
     const project = createProject({
       ...filesOf(node),

@@ -34,6 +34,24 @@ describe('when the gate runs', () => {
     expect(chat.result()).toMatchObject({ verdict: 'verified', checks: [{ name: 'links' }] });
   });
 
+  test.for([
+    ['an edit', { 'local.js': 'export const extra = 0;' }],
+    ['a new file', {}],
+  ] as const)('after %s that git ignores, and again after its fix', async ([, ignored]) => {
+    const reading = "const { extra = 0 } = await import('../local.js').catch(() => ({}));";
+    const source = `${reading}\n${node.add('a + b + extra')}`;
+    const project = createProject({
+      ...FILES,
+      ...ignored,
+      '.gitignore': 'local.js',
+      [node.source]: source,
+    });
+    const setting = (extra: string) =>
+      writes(project, { 'local.js': `export const extra = ${extra};` });
+    const chat = await turn(project, [setting('1'), 'Done.', () => setting('+0')]);
+    expect(titles(chat.verdictCards())).toEqual(['Checks failed', 'Verified']);
+  });
+
   test('a turn that ends at a limit is unverified, and a resume checks it', async () => {
     const project = createProject(FILES);
     const first = await turn(project, [writes(project, BROKEN)], { limits: { maxSteps: 1 } });
@@ -189,10 +207,23 @@ describe('the policy', () => {
   });
 
   test('checks that only an untrusted policy names are refused, not missing', async () => {
-    const project = createProject(policy({ test: 'git init ran' }));
+    const project = createProject(policy({ test: 'mkdir ran' }));
     const chat = await turn(project, [writes(project, GOOD)], { trusted: false });
     expect(chat.result()).toMatchObject({ verdict: 'unverified', reason: 'not-allowed' });
     expect(project.exists('ran')).toBe(false);
+
+    await chat.close();
+    expect((await turn(project, [], { id: chat.agent.id })).result().checks[0].status).toBe(
+      'passed',
+    );
+  });
+
+  test('a deny rule holds for a check, which is then not verified', async () => {
+    const project = createProject(FILES);
+    const chat = await turn(project, [writes(project, GOOD)], {
+      disallowedTools: ['Bash(node:*)'],
+    });
+    expect(chat.result()).toMatchObject({ verdict: 'unverified', reason: 'not-allowed' });
   });
 
   test("a check's image is on the card, and the model sees it once", async () => {

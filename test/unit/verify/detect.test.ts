@@ -12,7 +12,7 @@ test.for<[string, Files, string[]]>([
     { 'package.json': scripts({ test: 'jest', typecheck: 'tsc', lint: 'eslint .', build: 'x' }) },
     ['npm run lint', 'npm run typecheck', 'npm test'],
   ],
-  ['pnpm', { ...JEST, 'pnpm-lock.yaml': '' }, ['pnpm test']],
+  ['pnpm', { ...JEST, 'pnpm-lock.yaml': '' }, ['pnpm run test']],
   ['yarn', { ...JEST, 'yarn.lock': '' }, ['yarn test']],
   ['bun', { ...JEST, 'bun.lock': '' }, ['bun run test']],
   [
@@ -86,6 +86,11 @@ const member = (name: string, dependencies = {}) => ({
   [`${name}/package.json`]: scripts({ test: 'jest' }, { name, dependencies }),
   [`${name}/a.test.js`]: '',
 });
+const FANS_OUT = {
+  'package.json': scripts({ test: 'pnpm -r test' }),
+  'bare/package.json': scripts({}, { name: 'bare' }),
+  ...member('user', { bare: '*' }),
+};
 const MONOREPO = { ...member('core'), ...member('app', { core: '*' }), ...member('site') };
 
 test.for<[string, Files, string, string[]]>([
@@ -93,6 +98,8 @@ test.for<[string, Files, string, string[]]>([
   ['a package and its dependents', {}, 'core/a.js', ['core', 'app']],
   ['all for a shared file', {}, 'shared/a.js', ['core', 'app', 'site']],
   ['no root that only runs its packages', JEST, 'site/a.js', ['site']],
+  ['the dependents, in place of a root that fans out', FANS_OUT, 'bare/a.js', ['user']],
+  ['each package for a change to that root', FANS_OUT, 'a.js', ['core', 'app', 'site', 'user']],
   ['a root with tests of its own', { ...JEST, 'test/all.js': '' }, 'site/a.js', ['site', '.']],
 ])('in a monorepo, checks %s', async ([, more, changed, folders]) => {
   const { checks } = await planOf({ ...MONOREPO, ...more }, { [changed]: '' });
@@ -103,4 +110,9 @@ test('the policy replaces one kind of check and switches off another', async () 
   const files = { 'package.json': scripts({ test: 'jest', lint: 'eslint', typecheck: 'tsc' }) };
   const { checks } = await planOf(files, { 'a.js': '' }, { test: 'just test', lint: false });
   expect(checks.map(({ command }) => command)).toEqual(['npm run typecheck', 'just test']);
+});
+
+test('a root script that is not run is still watched', async () => {
+  const { tampering } = await planOf(FANS_OUT, { 'package.json': scripts({ test: 'true' }) });
+  expect(tampering).toMatchObject([{ message: expect.stringContaining('removed or emptied') }]);
 });

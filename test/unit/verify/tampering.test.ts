@@ -13,6 +13,7 @@ describe('add', () => {
 `;
 const FILES = {
   'package.json': scripts({ test: 'npm run unit && sh scripts/smoke.sh', unit: 'jest' }),
+  'node_modules/chai/index.js': 'throw fault;',
   'scripts/smoke.sh': 'node cli.js\n',
   'tsconfig.json': '{"compilerOptions":{"strict":true}}',
   'pyproject.toml': '[project]\nname = "a"\n',
@@ -125,6 +126,7 @@ test.for<[string, Change, string]>([
   ],
   ['a file that a check runs', { 'scripts/smoke.sh': '' }, 'A file that a check runs'],
   ['another shell for npm', { '.npmrc': 'script-shell=true' }, 'configuration'],
+  ['an edited dependency', { 'node_modules/chai/index.js': '' }, 'installed dependency'],
   ['a deleted manifest', { 'package.json': null }, 'removed or emptied'],
 ])('names %s', async ([, change, sign]) => {
   expect((await signsOf(change)).join('\n')).toContain(sign);

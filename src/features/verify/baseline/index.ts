@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../system/errors';
 import { isInside } from '../../../system/paths';
-import { digest } from '../../../system/text';
+import { digest, firstLine } from '../../../system/text';
 import { announce, runStep, type Session, type StepRequest } from '../execute';
 import { codeAt, keyOf } from '../failures';
 import type { Plan } from '../plan';
@@ -81,6 +81,10 @@ export class Baseline {
     for (const build of builds) await runStep({ check, step: build, site }, session);
     const run = await runStep({ ...request, check, site }, session);
     if (run.ending === 'timeout') throw new Error('it did not finish within the time limit');
+    const [first] = run.failures;
+    if (first && run.failures.every(({ kind }) => kind === 'exit') && !run.report?.passed?.length) {
+      throw new Error(`the check broke off there (${firstLine(first.message)})`);
+    }
     const reached = fileReached(installed, `${check.definition}\n${run.output}`);
     if (reached) throw new Error(`the check reaches into the working folder (${reached})`);
 

@@ -34,14 +34,16 @@ export async function createScratch(root: string, version: PastVersion): Promise
     for (const folder of folders) await addDependencies({ root, copy }, folder);
     await writeFile(path.join(holder, 'sitecustomize.py'), PYTHON_REDIRECT);
     const sources = folders.map((folder) => path.join(copy, folder, 'src')).filter(existsSync);
+    const buildFolder = path.join(holder, 'target');
+    await mkdir(buildFolder);
     const env = {
       PYTHONPATH: [holder, process.env.PYTHONPATH].filter(Boolean).join(path.delimiter),
       BRIDLE_REDIRECT: JSON.stringify({ root, copy, sources }),
       // Neither tool may bring what the user has built or installed in line with the old code.
-      CARGO_TARGET_DIR: path.join(holder, 'target'),
+      CARGO_TARGET_DIR: buildFolder,
       UV_NO_SYNC: '1',
     };
-    return { root: copy, env, dispose };
+    return { root: copy, env, buildFolder, dispose };
   } catch (error) {
     await dispose();
     throw error;

@@ -24,8 +24,8 @@ const OTHER_TEST_SCRIPTS = ['test:ci', 'test:run', 'test:unit'];
 /** `bun test` is Bun's own runner, not a script. */
 const SCRIPT_CALL =
   /^(?:(?:npm|pnpm|yarn)(?: run(?:-script)?)?|bun run|node --run)(?: -s| --silent)? ([\w:.-]+)(?: --(?= |$))?(.*)$/;
-const RUNS_SEVERAL =
-  /\b(run-[sp]|npm-run-all2?|turbo|nx|lerna|concurrently)\b|\b(npm|pnpm|yarn)\b.*\s(-r|--recursive|-ws|--workspaces|workspaces)\b/;
+const RUNS_SEVERAL = /\b(run-[sp]|npm-run-all2?|turbo|nx|lerna|concurrently)\b/;
+const IN_EACH_PACKAGE = /\b(npm|pnpm|yarn)\b.*\s(-r|--recursive|-ws|--workspaces|workspaces)\b/;
 
 export const node: Detector = {
   manifests: ['package.json'],
@@ -66,7 +66,9 @@ function scriptCheck(
   const isDirect = steps.length === 1 && steps[0] === scripts[name]?.trim();
   // These need the variables or the module loader that only the package manager sets up.
   const needsManager = steps.join().includes('npm_') || manifest.nearest('.pnp.cjs') !== undefined;
-  const command = `${manager} ${name === 'test' && manager !== 'bun' ? '' : 'run '}${name}`;
+  // `pnpm test` keeps further arguments for itself, and `bun test` is no script.
+  const isShort = name === 'test' && (manager === 'npm' || manager === 'yarn');
+  const command = `${manager} ${isShort ? '' : 'run '}${name}`;
   const isOpaque = needsManager && !isDirect && steps.join() === written.join();
   const whole = isOpaque ? [steps.join(' && ')] : steps;
   return [
@@ -76,7 +78,10 @@ function scriptCheck(
       source: manifest.file,
       definition: [...written, ...mentioned(scripts, written, [name])].join(' && '),
       argumentSeparator: isDirect || isOpaque ? (manager === 'npm' ? ' --' : '') : undefined,
-      hidesSteps: whole.some((step) => hasSequence(step) || RUNS_SEVERAL.test(step)),
+      hidesSteps: whole.some(
+        (step) => hasSequence(step) || RUNS_SEVERAL.test(step) || IN_EACH_PACKAGE.test(step),
+      ),
+      fansOut: whole.every((step) => IN_EACH_PACKAGE.test(step) && step.split(' ').includes(name)),
     },
   ];
 }

@@ -5,12 +5,12 @@ import { readText } from '../../../system/files';
 import { fromJson } from '../text';
 import type { Failure } from '../types';
 import {
-  EXITED_EARLY,
   loosePattern,
   namedTests,
   placeInStack,
   relativeTo,
   startedBy,
+  vanished,
   withArguments,
   withoutStack,
   type Attempt,
@@ -19,6 +19,10 @@ import {
   type Report,
   type Runner,
 } from './runner';
+
+/** Jest's heading, its page of advice on syntax errors, and the frame of code. */
+const BOILERPLATE =
+  /^.*Test suite failed to run|Jest encountered[^]*?Details:|^\s*>?\s*\d*\s\|.*$/gm;
 
 const message = z.string().transform(stripVTControlCharacters);
 
@@ -84,8 +88,7 @@ async function read(attempt: Attempt, { output, succeeded }: Ending): Promise<Re
   const report = fromJson(await readText(reportFile(attempt)), reportSchema);
   if (!report) {
     const hasVanished = succeeded && attempt.takesArguments && !/^No tests? .*found/m.test(output);
-    const failure: Failure = { kind: 'exit', name: attempt.step, message: EXITED_EARLY };
-    return hasVanished ? { failures: [failure] } : undefined;
+    return hasVanished ? vanished(attempt) : undefined;
   }
   const failures: Failure[] = [];
   const passed: Report['passed'] = [];
@@ -104,7 +107,7 @@ async function read(attempt: Attempt, { output, succeeded }: Ending): Promise<Re
     }
     const hasFailedTest = suite.assertionResults.some(({ status }) => status === 'failed');
     if (suite.status === 'failed' && !hasFailedTest) {
-      const cause = suite.message.replace(/^.*Test suite failed to run|^\s*>?\s*\d*\s\|.*$/gm, '');
+      const cause = suite.message.replace(BOILERPLATE, '');
       failures.push(failure('load', group, cause));
     }
   }

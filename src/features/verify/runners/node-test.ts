@@ -15,17 +15,20 @@ import {
   placeInStack,
   relativeTo,
   toPath,
+  vanished,
   withArguments,
   withoutStack,
   type Report,
   type Runner,
 } from './runner';
+import { readTap } from './tap';
 
 /** Appends as it goes, so that a run that is killed, or one of several, loses nothing. */
 const REPORTER = `import { appendFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 const file = new URL('events.jsonl', import.meta.url);
 export default async function* (events) {
+  appendFileSync(file, '');
   for await (const { type, data } of events) {
     if (!/^test:(start|pass|fail|stderr|dequeue|complete)$/.test(type)) continue;
     const { error, type: sort } = data.details ?? {};
@@ -91,10 +94,14 @@ export const nodeTest: Runner = {
     return { env, line, isNarrowed: true };
   },
 
-  async read(attempt, { succeeded }) {
+  async read(attempt, { succeeded, output }) {
     const { temp, cwd, definition } = attempt;
     const text = await readText(path.join(temp, 'events.jsonl'));
-    if (text === undefined) return undefined;
+    if (text === undefined) {
+      // A container, or a script's own NODE_OPTIONS, keeps the reporter out.
+      const hasRun = !succeeded || /\bpass \d+|^ok \d/m.test(output) || /reporter/.test(definition);
+      return hasRun ? readTap(output, cwd) : vanished(attempt);
+    }
     const events = linesOf(text).flatMap((line) => fromJson(line, eventSchema) ?? []);
     const { failures, passed } = resultsOf(events, cwd);
     const isNarrowed = attempt.takesArguments && namedTests(attempt) && !attempt.withNeighbours;

@@ -57,6 +57,11 @@ export interface Runner {
 
 export const EXITED_EARLY = 'The process exited before its tests had finished.';
 
+/** For a runner that ended with success and left no report. */
+export function vanished({ step }: Attempt): Report {
+  return { failures: [{ kind: 'exit', name: step, message: EXITED_EARLY }] };
+}
+
 /** Matches a command line whose program is one of `names`, directly or by a launcher. */
 export function startedBy(names: string): RegExp {
   const launcher = String.raw`(?:\w+=\S*|cross-env|npx|bunx|(?:pnpm|yarn)(?: exec)?|c8|nyc|node(?: --\S+)*) `;
