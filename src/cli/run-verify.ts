@@ -6,17 +6,22 @@ import { verdictCard } from '../features/verify/card';
 import { describeFailures } from '../features/verify/feedback';
 import { compareWithCommit } from '../features/verify/versions';
 import type { Conversation } from '../harness';
+import { tryGit } from '../system/git';
 import { withConversation } from './conversation';
 import { EXIT } from './exit-codes';
 import { cardLines, progress } from './progress';
 import { printJson } from './stream-json';
 import type { VerifyFlags } from './verify';
 
+const SUBFOLDER =
+  'Only this folder was looked at. Run from the root to check the whole repository.';
+
 export function runVerify(flags: VerifyFlags): Promise<number> {
   return withConversation({ trust: flags.trust }, async (conversation, signal) => {
     const result = await verifyUncommitted(conversation, signal).catch((error: unknown) => {
       throw signal.aborted ? new Error('The checks were stopped.') : error;
     });
+    if (result.checks.length === 0 && (await isInSubfolder())) result.notes.push(SUBFOLDER);
     if (flags.format === 'json') printJson(result);
     else process.stdout.write(report(result, conversation.agent.workspace.root));
     return isAcceptable(result) ? EXIT.done : EXIT.notGood;
@@ -37,6 +42,10 @@ async function verifyUncommitted(
     if (text) progress(guard.mask(text).replace(/\n$/, ''));
   };
   return verify.gate.run(comparisons, { settings, logFolder, onOutput }, { agent, signal });
+}
+
+async function isInSubfolder(): Promise<boolean> {
+  return Boolean(await tryGit(['rev-parse', '--show-prefix'], { cwd: process.cwd() }));
 }
 
 function report(result: Verification, root: string): string {

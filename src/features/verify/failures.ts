@@ -37,9 +37,10 @@ export function failuresOf(check: PlannedCheck, step: string, outcome: Outcome):
 
 /** The lines around the first sign of trouble, which the end of a log seldom holds. */
 function firstCause(output: string): string {
-  const lines = linesOf(withoutStack(output)).filter(
-    (line) => line.trim() && !/^(> |npm (ERR!|error))/.test(line),
-  );
+  const all = linesOf(withoutStack(output)).filter((line) => line.trim() && !line.startsWith('> '));
+  // npm's own report of a failed script matters only where the script said nothing.
+  const own = all.filter((line) => !/^npm (ERR!|error)/.test(line));
+  const lines = own.length > 0 ? own : all;
   const start = lines.findIndex((line) => CAUSE.test(line) && !/^\s*(ok\b|[✓✔]|PASS)/.test(line));
   return (start < 0 ? lines.slice(-12) : lines.slice(start, start + 12)).join('\n');
 }

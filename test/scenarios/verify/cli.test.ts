@@ -14,6 +14,8 @@ test('bridle verify judges uncommitted work with no model, and keeps no conversa
 
   project.write(BROKEN);
   expect(await verify()).toMatchObject({ code: 3, stdout: expect.stringContaining('--trust') });
+  const below = await runCli(project, ['verify'], { cwd: project.path('test') });
+  expect(below.stdout).toContain('Run from the root');
   const failed = await verify('--trust');
   expect(failed.code).toBe(3);
   expect(failed.stdout).toMatch(/Checks failed[^]*adds \(test\/add\.test\.js:6\)[^]*-1 !== 5/);

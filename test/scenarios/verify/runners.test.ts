@@ -111,6 +111,14 @@ describe('add (two)', () => {
     expect(failuresOf(result).at(-1)?.message).toMatch(cause);
   });
 
+  test('a package.json that no longer parses', async () => {
+    const project = createProject(filesOf(node));
+    const result = await verdictOn(project, {
+      'package.json': project.read('package.json').slice(0, -1),
+    });
+    expect(failuresOf(result)[0].message).toContain('JSON');
+  });
+
   test('an unknown runner: the first cause, and no excuse by a red exit code', async () => {
     const noisy =
       "console.log('Error: no ledger');\nconsole.log('more\\n'.repeat(99));\nprocess.exitCode = 1;";

@@ -52,6 +52,25 @@ describe('when the gate runs', () => {
     expect(titles(chat.verdictCards())).toEqual(['Checks failed', 'Verified']);
   });
 
+  test('in a folder that is no repository', async () => {
+    const project = createProject(FILES, { git: false });
+    const chat = await turn(project, [writes(project, BROKEN)]);
+    expect(statesOf(chat.result())).toEqual(['new adds']);
+  });
+
+  test('in each root of a workspace, by its own checks', async () => {
+    const project = createProject({ 'a.txt': '' });
+    const other = createProject(filesOf(node));
+    const chat = await turn(
+      project,
+      [shell(`cp /dev/null ${other.path(node.source).replaceAll('\\', '/')}`)],
+      {
+        host: { folders: [project.root, other.root] },
+      },
+    );
+    expect(chat.result()).toMatchObject({ verdict: 'failed', checks: [{ name: 'project: test' }] });
+  });
+
   test('a turn that ends at a limit is unverified, and a resume checks it', async () => {
     const project = createProject(FILES);
     const first = await turn(project, [writes(project, BROKEN)], { limits: { maxSteps: 1 } });
