@@ -14,6 +14,7 @@ const NOT_SET_UP = 'No model is set up. Run "Bridle: Set Up a Model" from the co
 const NO_MODEL: Model = {
   id: 'none',
   contextWindow: 200_000,
+  isStandIn: true,
   stream: () => Promise.reject(new ModelError('fatal', NOT_SET_UP)),
 };
 
