@@ -1,11 +1,14 @@
 import path from 'node:path';
+import { findConda } from './code-server.js';
 import { installSystemPackages } from './packages.js';
 import { CACHE, findProgram, run, WINDOWS } from './programs.js';
 
 // The real programs that tests run. To add one, add a line: program name, then its package.
 const LINUX_PACKAGES = { bwrap: 'bubblewrap', socat: 'socat' };
 const PYTHON_PACKAGES = { pytest: 'pytest==9.2.0', ruff: 'ruff==0.17.8' };
+const CONDA_PACKAGES = { actionlint: 'actionlint=1.7.12' };
 
+const CONDA = path.join(CACHE, 'conda');
 const VENV = path.join(CACHE, 'python');
 const VENV_PROGRAMS = path.join(VENV, WINDOWS ? 'Scripts' : 'bin');
 
@@ -14,8 +17,14 @@ export function installToolchains() {
   const system = process.platform === 'linux' ? missing(LINUX_PACKAGES) : [];
   if (system.length > 0) installSystemPackages(system);
 
-  process.env.PATH = [VENV_PROGRAMS, process.env.PATH].join(path.delimiter);
+  process.env.PATH = [VENV_PROGRAMS, path.join(CONDA, 'bin'), process.env.PATH].join(
+    path.delimiter,
+  );
   if (missing(PYTHON_PACKAGES).length > 0) installPythonPackages();
+
+  const conda = missing(CONDA_PACKAGES).length > 0 && findConda();
+  const create = ['create', '-y', '-q', '-p', CONDA, '-c', 'conda-forge'];
+  if (conda) run(conda, [...create, ...Object.values(CONDA_PACKAGES)]);
 }
 
 function missing(packages) {
