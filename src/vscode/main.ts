@@ -6,6 +6,7 @@ import { registerCheckpoints } from './checkpoints';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
 import { registerDoctor } from './doctor';
+import { registerFindings } from './findings';
 import { createHostServices, windowHost } from './host';
 import { registerMcp } from './mcp';
 import { registerMemory } from './memory';
@@ -30,6 +31,7 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerMcp,
   registerDoctor,
   registerVerify,
+  registerFindings,
 ];
 
 export interface Running {
