@@ -68,9 +68,9 @@ export class Watcher {
   /** Call the result when the command has ended. `mayPrune`: it could drop borrowed objects. */
   async begin(mayPrune: boolean): Promise<() => void> {
     await this.prepare();
-    await this.scanAhead;
+    if (!this.isFresh()) await this.scanAhead;
     if (mayPrune) await this.disk.copied();
-    const unprepared = this.disk.large && Date.now() - this.freshAt < FRESH_MS;
+    const unprepared = this.isFresh();
     if (!unprepared && this.running === 0) {
       await this.scans.drained();
       await this.scan();
@@ -167,6 +167,10 @@ export class Watcher {
     await this.scans.drained();
     await this.disk.copied();
     if (this.opened && !this.period) await remove(path.dirname(this.marker));
+  }
+
+  private isFresh(): boolean {
+    return this.disk.large && Date.now() - this.freshAt < FRESH_MS;
   }
 
   private async open(): Promise<Disk> {
