@@ -1,17 +1,16 @@
 import { pathToFileURL } from 'node:url';
 import { readText } from '../../system/files';
+import { firstCause } from '../../system/first-cause';
 import { displayPath, withSlashes } from '../../system/paths';
 import { digest, linesOf } from '../../system/text';
 import type { StepRun } from './execute';
 import type { PlannedCheck } from './plan';
-import { withoutStack } from './runners/runner';
 import type { Failure } from './types';
 
 type Outcome = Pick<StepRun, 'ending' | 'exitCode' | 'output' | 'report'>;
 
 const NO_TESTS = /\bno tests ran\b|^No test files found|^No tests found/m;
 const LOW_COVERAGE = /^.*\b[Cc]overage\b.*(threshold|not reached|not met|is less than).*$/m;
-const CAUSE = /\b(\w*error|fail(ed|ure)?|assert\w*|panic(ked)?|exception|expected|not found)\b/i;
 
 /** What went wrong in a run. A red run whose report names nothing still has one failure. */
 export function failuresOf(check: PlannedCheck, step: string, outcome: Outcome): Failure[] {
@@ -33,16 +32,6 @@ export function failuresOf(check: PlannedCheck, step: string, outcome: Outcome):
     ...named,
     { kind: 'exit', name: step, message: `${firstCause(output)}\n${status}`.trim() },
   ];
-}
-
-/** The lines around the first sign of trouble, which the end of a log seldom holds. */
-function firstCause(output: string): string {
-  const all = linesOf(withoutStack(output)).filter((line) => line.trim() && !line.startsWith('> '));
-  // npm's own report of a failed script matters only where the script said nothing.
-  const own = all.filter((line) => !/^npm (ERR!|error)/.test(line));
-  const lines = own.length > 0 ? own : all;
-  const start = lines.findIndex((line) => CAUSE.test(line) && !/^\s*(ok\b|[✓✔]|PASS)/.test(line));
-  return (start < 0 ? lines.slice(-12) : lines.slice(start, start + 12)).join('\n');
 }
 
 /** The program of `step` that is not installed, if that is why it failed. */

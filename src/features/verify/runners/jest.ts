@@ -2,6 +2,7 @@ import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { readText } from '../../../system/files';
+import { withoutStack } from '../../../system/first-cause';
 import { fromJson } from '../text';
 import type { Failure } from '../types';
 import {
@@ -12,7 +13,6 @@ import {
   startedBy,
   vanished,
   withArguments,
-  withoutStack,
   type Attempt,
   type Ending,
   type Invocation,

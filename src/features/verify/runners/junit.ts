@@ -1,8 +1,9 @@
 import path from 'node:path';
 import * as z from 'zod';
+import { withoutStack } from '../../../system/first-cause';
 import { firstLine, linesOf } from '../../../system/text';
 import type { Failure } from '../types';
-import { withoutStack, type Report } from './runner';
+import type { Report } from './runner';
 
 const fault = z.union([
   z.string().transform((text) => ({ message: undefined, text })),

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { readText } from '../../../system/files';
+import { withoutStack } from '../../../system/first-cause';
 import { linesOf } from '../../../system/text';
 import { quote } from '../shell-text';
 import { readSource } from '../tampering/source';
@@ -17,7 +18,6 @@ import {
   toPath,
   vanished,
   withArguments,
-  withoutStack,
   type Report,
   type Runner,
 } from './runner';

@@ -104,7 +104,3 @@ export function placeInStack(
 export function toPath(place: string): string {
   return place.startsWith('file:') ? fileURLToPath(place) : place;
 }
-
-export function withoutStack(message: string): string {
-  return message.replace(/^\s+at .*$\n?/gm, '').trim();
-}
