@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../system/errors';
 import type { App } from './app';
+import { registerOutput } from './output';
 
 export function registerCommands(app: App): vscode.Disposable {
   const { chat, conversations, models, output } = app;
   return vscode.Disposable.from(
+    registerOutput(app),
     registerCommand('bridle.open', () => chat.reveal()),
     registerCommand('bridle.newConversation', async () => {
       await conversations.startNew();
