@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { installCodeServer, installInCodeServer, startCodeServer } from './setup/code-server.js';
 import { installNodePackages } from './setup/packages.js';
@@ -33,7 +33,7 @@ async function serve(folder) {
   const data = path.join(PLAYGROUND, 'data');
   const profile = { data, extensions: path.join(PLAYGROUND, 'extensions') };
   const vsix = path.join(PLAYGROUND, 'bridle.vsix');
-  mkdirSync(data, { recursive: true });
+  seedSettings(path.join(data, 'User', 'settings.json'));
   await pack(vsix);
   installInCodeServer(profile, [vsix]);
 
@@ -43,4 +43,16 @@ async function serve(folder) {
   console.log(`\nOpen ${server.url}?${new URLSearchParams({ folder })}`);
   console.log('Then click Bridle in the activity bar. Ctrl+C stops the server.');
   await server.ended;
+}
+
+/** Keeps the editor's own chat and welcome page out of the way. Later changes are the user's. */
+function seedSettings(file) {
+  if (existsSync(file)) return;
+  const settings = {
+    'telemetry.telemetryLevel': 'off',
+    'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    'workbench.startupEditor': 'readme',
+  };
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, JSON.stringify(settings, null, 2));
 }
