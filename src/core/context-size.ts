@@ -31,7 +31,12 @@ export class ContextSize {
     );
     const reply = log.active[at];
     const counted = reply?.type === 'reply' ? promptTokens(reply.usage) : 0;
-    const sent = estimateAll(entriesOf(log.active.slice(0, Math.max(at, 0))));
+    const wasRewritten = log.active.slice(at + 1).some((event) => event.type === 'rewrite');
+    const sent = estimateAll(
+      wasRewritten
+        ? entriesOf(log.active.slice(0, at + 1)).slice(0, -1)
+        : this.entries.filter(({ seq }) => seq < (reply?.seq ?? 0)),
+    );
     // Some servers count too little, leaving out what they had cached. None counts over a token a byte.
     const ratio = counted / (this.prefix.system + this.prefix.tools + sent + 1);
     this.scale = Math.min(Math.max(ratio, 1), CHARS_PER_TOKEN);
