@@ -76,10 +76,10 @@ export class ContextSize {
   }
 }
 
-/** As people read it: 840, 12.3k, 1M. */
+/** As people read it: 840, 12.3K, 1M. */
 export function showTokens(tokens: number): string {
   const format = { notation: 'compact', maximumFractionDigits: 1 } as const;
-  return Math.round(tokens).toLocaleString('en', format).replace('K', 'k');
+  return Math.round(tokens).toLocaleString('en', format);
 }
 
 function estimateAll(entries: readonly Entry[]): number {

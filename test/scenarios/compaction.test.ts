@@ -270,8 +270,8 @@ test('/context shows what fills the window by source, with the cache hit rate', 
   const { cache_read_input_tokens: hit, cache_creation_input_tokens: missed } =
     model.requests[1]!.usage!;
   expect(parseFloat(detail!) / ((hit! + missed!) / 1000)).toBeCloseTo(1, 1);
-  expect(detail).toMatch(/ of 30k tokens$/);
-  expect(rows['Results of Read']).toMatch(/^2\.\dk · \d%$/);
+  expect(detail).toMatch(/ of 30K tokens$/);
+  expect(rows['Results of Read']).toMatch(/^2\.\dK · \d%$/);
   expect(rows['Cache hit rate']).toContain(`${Math.round((100 * hit!) / (hit! + missed!))}% last`);
 
   await chat.send('/compact');

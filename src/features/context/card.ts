@@ -73,7 +73,8 @@ function inventoryRows(loaded: Loaded[], size: ContextSize): CardRow[] {
       ? { detail: tokens([item]) }
       : { status: item.status, detail: item.detail }),
   });
-  return [...new Set(loaded.map(({ group }) => group))].flatMap((group) => {
+  const inContext = loaded.filter(({ chars }) => chars !== undefined);
+  return [...new Set(inContext.map(({ group }) => group))].flatMap((group) => {
     const items = loaded.filter((item) => item.group === group);
     const faulty = items.filter(({ status }) => status !== 'ok');
     const largest = items

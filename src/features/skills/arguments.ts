@@ -1,5 +1,6 @@
+import { splitWords } from '../../system/words';
+
 const PLACEHOLDER = /(\\)?\$(?:ARGUMENTS\[(\d+)\]|(\d+)\b|\{(\w+)\}|([A-Za-z_]\w*))/g;
-const WORD = /(?:"[^"]*"|(?<!\w)'[^']*'|\S)+/g;
 
 /** What is typed after a command's name, and where it goes in the command's text. */
 export class Arguments {
@@ -13,9 +14,7 @@ export class Arguments {
     private readonly names: string[],
     private readonly variables: Map<string, string>,
   ) {
-    this.words = (raw.match(WORD) ?? []).map((word) =>
-      word.replace(/"([^"]*)"|(?<!\w)'([^']*)'/g, '$1$2'),
-    );
+    this.words = splitWords(raw);
   }
 
   /** In one pass, so that an argument is never read as a placeholder. `onValue` sees each one. */

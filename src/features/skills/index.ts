@@ -93,11 +93,11 @@ export function skills({ agent, guard }: { agent: Agent; guard: Guard }): Featur
         ...{ group: GROUPS[skill.kind], name: skill.name, source: skill.path },
         status: skill.warning ? 'warning' : 'ok',
         detail: skill.warning,
-        chars: chars.get(skill),
+        chars: chars.get(skill) ?? 0,
       }));
       const skipped = library.skipped.map(({ kind, name, path: source, reason }): Loaded => ({
         ...{ group: GROUPS[kind], name, source },
-        ...{ status: 'skipped', detail: reason },
+        ...{ status: 'skipped', detail: reason, chars: 0 },
       }));
       return [...loaded, ...skipped];
     },

@@ -9,6 +9,7 @@ import { inert, registerCommand } from '../commands';
 import { MemoryTree, type MemoryItem } from './tree';
 
 const VIEW = 'bridle.memory';
+const SETTLE_MS = 300;
 const { executeCommand } = vscode.commands;
 
 /** The Memory view. It takes room in the sidebar, and watches files, only while it is shown. */
@@ -18,11 +19,14 @@ export function registerMemory({ chat, conversations }: App): vscode.Disposable 
   const tree = new MemoryTree(store);
   const view = vscode.window.createTreeView(VIEW, { treeDataProvider: tree });
   let watching: vscode.Disposable | undefined;
+  let timer: NodeJS.Timeout | undefined;
 
+  /** One change touches several files, and refreshes that overlap make the tree lose items. */
   function refresh(): void {
     const { current } = conversations;
     view.description = current && modeOf(current.guard);
-    tree.changed.fire();
+    clearTimeout(timer);
+    timer = setTimeout(() => tree.changed.fire(), SETTLE_MS);
   }
 
   function watch(folder: string): vscode.Disposable {
