@@ -3,11 +3,19 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildPolicy } from './build-policy.js';
+import { thirdPartyNotices } from './notices.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
 
-const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
+const notices = thirdPartyNotices(root);
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  minify: true,
+  logLevel: 'warning',
+  plugins: [notices.plugin],
+};
 
 /** Extension and CLI share chunks, and each `import()` is a chunk that loads on first use. */
 const node = {
@@ -45,6 +53,7 @@ const [{ metafile }] = await Promise.all([
   buildPolicy(node),
 ]);
 await refuseNamedImportsOfCommonJs(metafile);
+await notices.write(path.join(dist, 'THIRD-PARTY-NOTICES.txt'));
 
 /** Tests of the source would not notice: there, such an import works. */
 async function refuseNamedImportsOfCommonJs({ inputs }) {
