@@ -1,0 +1,110 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { call, startFakeModel } from '../support/fake-model';
+import { createProject } from '../support/project';
+import { ChatPage } from './support/chat';
+import { startEditor, type Editor } from './support/editor';
+import { eventually } from './support/workbench';
+
+const POLICY = `{
+  "permissions": {
+    "allow": [
+      "Bash(node *)", // for the scripts
+      "Bash(git push origin main)",
+      "Bash(npm test"
+    ],
+    "deny": ["Bash(git push *)"]
+  }
+}
+`;
+const project = createProject({ '.bridle/policy.json': POLICY }, { cleanUp: afterAll });
+const model = await startFakeModel();
+let editor: Editor;
+let chat: ChatPage;
+
+beforeAll(async () => {
+  const env = { ...project.env, ...model.env };
+  editor = await startEditor({
+    folders: [project.root],
+    env,
+    settings: { 'bridle.askInDialog': false },
+  });
+  chat = new ChatPage(editor);
+  await chat.open();
+});
+afterAll(async () => {
+  await editor?.close();
+  await model.close();
+});
+
+test('a plan is approved, and "Always allow" shows the rule that it saves', async () => {
+  const command = 'git commit --allow-empty -m Start';
+  model.push(
+    [call('Tool', { name: 'ExitPlanMode', input: { plan: '1. Make an **empty** commit.' } })],
+    [call('Bash', { command })],
+    [call('Bash', { command: `${command}ed` })],
+    'Committed twice.',
+  );
+  await chat.setMode('Plan');
+  await chat.send('Make a commit.');
+  await chat.prompts.getByText('Make an empty commit.').waitFor();
+  await editor.screenshot('policy-plan');
+  await chat.answer('Approve, ask before edits');
+
+  await chat.prompts.getByText('Saves Bash(git commit *) in this workspace for 30 days').waitFor();
+  await chat.picker('Mode').getByText('Ask first').waitFor();
+  await editor.screenshot('policy-prompt');
+  await chat.answer('Always allow');
+  await chat.sees('Committed twice.');
+  await chat.idle();
+});
+
+test.skipIf(process.platform === 'win32')(
+  'the sandbox is offered, and works from the .vsix',
+  async () => {
+    await chat.card('Run commands in a sandbox?').waitFor();
+    await editor.screenshot('policy-offer');
+    await chat.button('Turn on').click();
+    await chat.sees(/The sandbox is on/);
+    expect(fs.readFileSync(path.join(editor.home, 'policy.json'), 'utf8')).toContain(
+      '"enabled": true',
+    );
+
+    model.push([call('Bash', { command: 'touch .git/inside ../outside' })], 'It was refused.');
+    await chat.send('Touch two files.');
+    await chat.answer('Allow once');
+    await chat.sees('It was refused.');
+    expect(['.git/inside', '../outside'].filter(project.exists)).toEqual(['.git/inside']);
+  },
+);
+
+test('the audit view fixes a rule with one click', async () => {
+  await editor.command('Bridle: Audit Policy');
+  const row = (name: string) => editor.page.getByRole('treeitem').filter({ hasText: name });
+  await row('Bash(git commit *)').waitFor();
+  await row('Bash(node *)').click();
+  await row('Bash(node *)').hover();
+  await editor.screenshot('policy-audit');
+  await row('Bash(node *)').getByRole('button', { name: 'Apply Fix' }).click();
+  await row('Bash(node *)').waitFor({ state: 'hidden' });
+  await eventually(() =>
+    expect(project.read('.bridle/policy.json')).toBe(POLICY.replace('"Bash(node *)", ', '')),
+  );
+});
+
+test('the policy file has completion, and the decisions can be read', async () => {
+  await editor.command('Bridle: Open Policy');
+  await editor.page.locator('.editor-instance .view-line').first().click();
+  await editor.page.keyboard.press('End');
+  await eventually(async () => {
+    await editor.page.keyboard.press('Control+Space');
+    await editor.page.locator('.suggest-widget').getByText('maxSteps').waitFor({ timeout: 2000 });
+  });
+  await editor.screenshot('policy-completion');
+  await editor.page.keyboard.press('Escape');
+
+  await editor.command('Bridle: Show Permission Decisions');
+  await editor.page.locator('.view-line', { hasText: /Bash\(git\scommit.*by\suser/ }).waitFor();
+  await editor.screenshot('policy-decisions');
+});
