@@ -95,7 +95,7 @@ export class Decider {
   }
 
   onResult(result: ToolResult, { call, signal }: ToolContext): void {
-    const by = this.agent.host.attended && !signal.aborted ? 'user' : 'nobody';
+    const by = this.agent.host.kind === 'editor' && !signal.aborted ? 'user' : 'nobody';
     const outcome = result.isError && !result.diffs?.length ? 'deny' : 'allow';
     for (const heard of this.proposed.get(call) ?? []) {
       this.log(heard, {
@@ -174,7 +174,7 @@ export class Decider {
     const reason = explainAsk(request, rulings, situation);
     const title = errand ? `${errand}?` : titleOf(request);
     const subject = subjectOf(request, situation.territory);
-    const choices = choicesFor(suggested);
+    const choices = choicesFor(this.agent.host.attended ? suggested : []);
     const answer = await this.agent.host.ask({ title, subject, reason, choices, callId }, run);
     const choice = choices.find(({ id }) => id === answer?.choice);
     if (!choice) return { outcome: 'deny', by: 'nobody', reason: unanswered(reason, suggested) };

@@ -1,5 +1,6 @@
 import { readdirSync, statSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { isInside } from '../../system/paths';
 import { lifts } from './defaults';
 import { matches, type Subject } from './matching';
@@ -9,15 +10,20 @@ import type { Settings } from './settings';
 import { targetOf, type Territory } from './territory';
 
 const MOST_FOLDERS = 5000;
+const FOLDERS_AT_A_TIME = 100;
 const SKIPPED = new Set(['.git', '.hg', '.svn', 'node_modules', '.venv', 'venv', '__pycache__']);
 const VIRTUAL = /^\/(proc|sys|dev)(\/|$)/;
 /** A folder that changed this lately may change again within the same time stamp. */
 const SETTLED_MS = 2000;
 
-interface Listing {
-  changed?: number;
-  folders: string[];
+interface Found {
   files: string[];
+  folders: string[];
+}
+
+interface Listing extends Found {
+  changed?: number;
+  isDenied: boolean;
 }
 
 /** The files that one state of the settings denies for reading, or for editing. */
@@ -61,18 +67,30 @@ export class DeniedFiles {
   }
 
   /** Those that exist, nearest first. Only folders that changed since the last time are read. */
-  find(): { files: string[]; folders: string[] } {
+  find(): Found {
+    const walk = this.walk();
+    for (let step = walk.next(); ; step = walk.next()) if (step.done) return step.value;
+  }
+
+  /** Reads the folders with pauses, so that the first `find` does not hold up the editor. */
+  async survey(): Promise<void> {
+    for (const visited of this.walk()) if (visited % FOLDERS_AT_A_TIME === 0) await setImmediate();
+  }
+
+  private *walk(): Generator<number, Found> {
     const bases = this.territory.basesFor(this.territory.root);
     const starts = this.rules.flatMap((rule) => extentOf(rule, bases));
     const queue = new Set(starts.length > 0 ? [...starts, ...this.territory.writable] : []);
     const files = new Set<string>();
     const folders: string[] = [];
+    let visited = 0;
     for (const entry of queue) {
+      yield ++visited;
       const stats = VIRTUAL.test(entry) ? undefined : statsOf(entry);
       if (stats?.isFile() && this.has(entry)) files.add(entry);
       if (!stats?.isDirectory()) continue;
-      if (this.has(entry) && !this.has(path.dirname(entry))) folders.push(entry);
       const listing = this.list(entry, stats);
+      if (listing.isDenied && !this.has(path.dirname(entry))) folders.push(entry);
       for (const file of listing.files) files.add(file);
       for (const folder of listing.folders) if (queue.size < MOST_FOLDERS) queue.add(folder);
     }
@@ -89,7 +107,7 @@ export class DeniedFiles {
     const known = this.listings.get(folder);
     if (known?.changed === mtimeMs) return known;
     const changed = Date.now() - mtimeMs > SETTLED_MS ? mtimeMs : undefined;
-    const listing: Listing = { changed, folders: [], files: [] };
+    const listing: Listing = { changed, isDenied: this.has(folder), folders: [], files: [] };
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const file = path.join(folder, entry.name);
       if (!entry.isDirectory()) {

@@ -3,7 +3,7 @@ import type { Agent } from '../../core/agent';
 import type { Feature, Loaded } from '../../core/feature';
 import { count } from '../../system/text';
 import { announcePlanning, PLAN_TOOL, planReminder, planTool } from './plan';
-import { cite, type Malformed } from './rules';
+import { placeOf, type Malformed } from './rules';
 import { withSandboxNote } from './sandbox';
 import { isOff, type Settings } from './settings';
 import type { Shared, Warden } from './warden';
@@ -25,6 +25,7 @@ export function policyFeature(agent: Agent, shared: Shared, warden: Warden): Fea
         : isOff(name, store.latest()) && !isChildsOwn(name),
     async start() {
       warden.logMode();
+      if (!agent.child) await warden.deniedFiles().survey();
       if (store.reload().workspace) await mkdir(shared.root, { recursive: true });
     },
     beforeRequest() {
@@ -56,7 +57,7 @@ export function policyFeature(agent: Agent, shared: Shared, warden: Warden): Fea
 function complaint(rule: Malformed, project: string): string {
   const isCorrected = rule.correction && rule.outcome !== 'allow';
   const fate = isCorrected ? `is taken as ${rule.correction}` : 'is skipped';
-  return `The ${rule.outcome} rule ${cite(rule, project)} ${fate}. ${rule.problem}`;
+  return `The ${rule.outcome} rule "${rule.text}" (${placeOf(rule.origin, project)}) ${fate}. ${rule.problem}`;
 }
 
 async function inventory(

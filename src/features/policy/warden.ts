@@ -150,7 +150,7 @@ export class Warden implements Guard {
     });
   }
 
-  private deniedFiles(settings = this.shared.store.latest()): DeniedFiles {
+  deniedFiles(settings = this.shared.store.latest()): DeniedFiles {
     if (this.denied?.settings !== settings)
       this.denied = new DeniedFiles(settings, this.territory(settings));
     return this.denied;

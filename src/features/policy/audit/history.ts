@@ -3,7 +3,7 @@ import { childFolder, listConversations } from '../../../core/conversations';
 import { readLog } from '../../../core/log';
 import type { Workspace } from '../../../core/workspace';
 import { ifMissing } from '../../../system/errors';
-import { firstLine, shorten } from '../../../system/text';
+import { shorten } from '../../../system/text';
 import { DAY_MS } from '../approvals';
 import { placeOf } from '../rules';
 import { decisionRecord, type DecisionEntry } from '../trail';
@@ -44,7 +44,7 @@ export function decisionLine(decision: LoggedDecision, project: string): string 
   const who = [by, user && `(${user})`, saved && `and saved for the ${saved}`]
     .filter(Boolean)
     .join(' ');
-  const what = `${tool}(${shorten(firstLine(subject), 100)})`;
+  const what = `${tool}(${shorten(subject.replace(/\s+/g, ' '), 100)})`;
   const stamp = new Date(time).toISOString().replace(/\.\d+/, '');
   return `${stamp}  ${outcome.padEnd(7)} ${what}  by ${who}: ${cited || shorten(reason, 160)}`;
 }
