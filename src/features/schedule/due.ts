@@ -1,0 +1,22 @@
+import path from 'node:path';
+import type { Workspace } from '../../core/workspace';
+import { readText } from '../../system/files';
+
+export function schedulesFile({ dataFolder }: Workspace): string {
+  return path.join(dataFolder, 'schedules.json');
+}
+
+/** A glance that loads no library. A faulty file counts as due, so that the full read reports it. */
+export async function isAnyDue(workspace: Workspace): Promise<boolean> {
+  try {
+    const text = await readText(schedulesFile(workspace));
+    const stored = JSON.parse(text ?? '{ "data": [] }') as { data: { next: string }[] };
+    return stored.data.some(isDue);
+  } catch {
+    return true;
+  }
+}
+
+export function isDue({ next }: { next: string }): boolean {
+  return Date.parse(next) <= Date.now();
+}

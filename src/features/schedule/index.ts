@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import type { Agent } from '../../core/agent';
+import type { Feature } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import { defineTool, type ToolContext, type ToolResult } from '../../core/tool';
+
+const schema = z.object({
+  action: z.enum(['create', 'list', 'delete']),
+  when: z
+    .string()
+    .default('')
+    .describe('Local time: "0 9 * * 1-5", "2030-01-31 09:00" or "in 20 minutes"'),
+  prompt: z.string().default('').describe('Runs in a new conversation, so it must stand alone'),
+  id: z.string().default('').describe('To delete'),
+});
+
+/** The model's way to schedules. Firing them is the host's job: see `Schedules.fire`. */
+export function schedule({ agent, guard }: { agent: Agent; guard: Guard }): Feature {
+  const tool = defineTool({
+    name: 'Schedule',
+    description: 'Runs a prompt later or repeatedly.',
+    schema,
+    readOnly: ({ action }) => action === 'list',
+    run: (input, context) => carryOut(input, context, guard),
+  });
+  // Each change needs a person's approval, so a scheduled run cannot schedule more.
+  return { name: 'schedule', tools: agent.host.attended ? [tool] : [] };
+}
+
+async function carryOut(
+  input: z.infer<typeof schema>,
+  context: ToolContext,
+  guard: Guard,
+): Promise<ToolResult> {
+  const { Schedules, scheduleLine, timingText } = await import('./store');
+  const schedules = new Schedules(context.agent.workspace);
+  const ifApproved = async (
+    title: string,
+    what: string,
+    change: () => Promise<string>,
+  ): Promise<ToolResult> => {
+    const advice = { decision: 'ask', reason: 'Schedules outlast this conversation.' } as const;
+    const actions = [{ kind: 'consent', what } as const];
+    const { outcome, reason } = await guard.authorize(
+      { title, tool: 'Schedule', actions, advice },
+      context,
+    );
+    return outcome === 'allow'
+      ? { text: await change() }
+      : { text: reason, isError: true, denied: true };
+  };
+
+  if (input.action === 'list') {
+    return {
+      text: (await schedules.list()).map(scheduleLine).join('\n') || 'There are no schedules.',
+    };
+  }
+  if (input.action === 'delete') {
+    const line = scheduleLine(await schedules.get(input.id));
+    return ifApproved('Delete this schedule', line, () =>
+      schedules.remove(input.id).then(() => `Deleted ${line}`),
+    );
+  }
+  const timing = (await import('./times')).parseWhen(input.when);
+  if (!input.prompt.trim()) throw new Error('Give the prompt to run.');
+  return ifApproved(
+    'Schedule this prompt',
+    `${timingText(timing)}\n\n${input.prompt}`,
+    async () => `Scheduled ${scheduleLine(await schedules.add(timing, input.prompt))}`,
+  );
+}
