@@ -25,6 +25,7 @@ import { memory } from './features/memory';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
 import { createReview, type BranchReviews, type Government } from './features/review';
 import { rules } from './features/rules';
+import { schedule } from './features/schedule';
 import { skills } from './features/skills';
 import { subagents } from './features/subagents';
 import { createTasks } from './features/tasks';
@@ -110,6 +111,7 @@ function leadOf(
     doctor(mcp.settle),
     ...memory({ agent, guard }),
     tasks.feature,
+    schedule({ agent, guard }),
     subagents({ agent, guard, spawn, jobs }),
     review.feature,
     verify.feature,

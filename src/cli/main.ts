@@ -8,6 +8,7 @@ import { registerMcp } from './mcp';
 import { registerPolicy } from './policy';
 import { registerPrint } from './print';
 import { registerReview } from './review';
+import { registerSchedule } from './schedule';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
 
@@ -24,6 +25,7 @@ registerReview(program);
 registerVerify(program);
 registerUndo(program);
 registerPolicy(program);
+registerSchedule(program);
 registerMcp(program);
 registerDoctor(program);
 

@@ -6,6 +6,7 @@ import { limitText } from '../core/saved-output';
 import { workspaceOf } from '../core/workspace';
 import { goalRecord, type Goal } from '../features/goal';
 import { isAcceptable, type Verification } from '../features/verify';
+import type { Conversation } from '../harness';
 import { ConfigError } from '../system/errors';
 import { requireModel, withConversation } from './conversation';
 import { EXIT, EXIT_OF_STOP } from './exit-codes';
@@ -17,7 +18,6 @@ import { printJson, streamJson } from './stream-json';
 
 /** Runs one turn, prints its result, and gives the exit code. */
 export async function runPrompt(prompt: string | undefined, flags: PrintFlags): Promise<number> {
-  const started = Date.now();
   requireModel();
   const piped = await readPipedInput();
   if (!prompt?.trim() && !piped.trim() && flags.goal === undefined) {
@@ -30,32 +30,45 @@ export async function runPrompt(prompt: string | undefined, flags: PrintFlags): 
       const partial = flags.includePartialMessages ?? false;
       streamJson(agent, { mode: guard.mode, partial, servers: conversation.mcp.statuses() });
     }
-    const earlier = agent.log.events.length;
-    const briefing = flags.goal === undefined ? '' : conversation.goal.set(flags.goal);
-    const request = [prompt?.trim(), briefing].filter(Boolean).join('\n\n');
-    const stop = await agent.send(await inputOf(agent, request, piped));
-    const events = agent.log.events.slice(earlier);
-    const verification = conversation.verify.verification();
-    const goal = goalRecord.last(events);
-    const shortfall = shortfallOf(verification, goal);
-    const exitCode = stop.reason === 'done' && shortfall ? EXIT.notGood : EXIT_OF_STOP[stop.reason];
-    const durationMs = Date.now() - started;
-    const result = resultOf({
-      id: agent.id,
-      events,
-      stop,
-      durationMs,
-      exitCode,
-      verification,
-      goal,
+    return runTurn(conversation, flags, () => {
+      const briefing = flags.goal === undefined ? '' : conversation.goal.set(flags.goal);
+      const request = [prompt?.trim(), briefing].filter(Boolean).join('\n\n');
+      return inputOf(agent, request, piped);
     });
-
-    for (const error of result.errors ?? []) progress(`bridle: ${error}`);
-    if (shortfall) progress(`bridle: ${shortfall}`);
-    if (flags.outputFormat !== 'text') printJson(result);
-    else if (result.result) process.stdout.write(`${result.result}\n`);
-    return exitCode;
   });
+}
+
+/** Sends the input that `prepare` gives, prints the result, and gives the exit code. */
+export async function runTurn(
+  conversation: Conversation,
+  flags: Pick<PrintFlags, 'outputFormat'>,
+  prepare: () => Promise<Input>,
+): Promise<number> {
+  const { agent } = conversation;
+  const started = Date.now();
+  const earlier = agent.log.events.length;
+  const stop = await agent.send(await prepare());
+  const events = agent.log.events.slice(earlier);
+  const verification = conversation.verify.verification();
+  const goal = goalRecord.last(events);
+  const shortfall = shortfallOf(verification, goal);
+  const exitCode = stop.reason === 'done' && shortfall ? EXIT.notGood : EXIT_OF_STOP[stop.reason];
+  const durationMs = Date.now() - started;
+  const result = resultOf({
+    id: agent.id,
+    events,
+    stop,
+    durationMs,
+    exitCode,
+    verification,
+    goal,
+  });
+
+  for (const error of result.errors ?? []) progress(`bridle: ${error}`);
+  if (shortfall) progress(`bridle: ${shortfall}`);
+  if (flags.outputFormat !== 'text') printJson(result);
+  else if (result.result) process.stdout.write(`${result.result}\n`);
+  return exitCode;
 }
 
 /** Why work that ran to its end does not count as done. */

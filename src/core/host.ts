@@ -9,7 +9,7 @@ export interface Host {
   readonly folders: readonly [string, ...string[]];
   /** Workspace Trust, or `--trust`. */
   readonly trusted: boolean;
-  /** Whether somebody can answer. If not, `ask` and `review` refuse at once. */
+  /** False in the CLI, where `ask` and `review` refuse, and in a scheduled run, where they wait. */
   readonly attended: boolean;
   readonly documents: Documents;
   readonly secrets: Secrets;
