@@ -41,6 +41,8 @@ const row = z.object({
   /** Run by a click on the label, in place of `link`. */
   open: action.optional(),
   indent: z.number().optional(),
+  /** The indexes of the earlier rows that it depends on. Such rows are drawn as a graph. */
+  after: z.array(z.number()).optional(),
   /** Preformatted text, shown when the row is unfolded. */
   output: z.string().optional(),
   /** Shown when the row is unfolded; its line counts are always shown. */
