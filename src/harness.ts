@@ -47,6 +47,8 @@ export interface ConversationOptions {
   disallowedTools?: string[];
   /** Holds the project's policy, hooks and rules in place of the project itself. */
   configRoot?: string;
+  /** Changes each agent's list of features, for the variants of an eval. */
+  vary?: (features: Feature[]) => Feature[];
 }
 
 export interface Conversation {
@@ -136,7 +138,7 @@ function featuresOf(
   const background = createBackground({ agent, guard, attribute });
   const diagnostics = createDiagnostics({ agent, guard, writer: changes.writer });
   const toolParts = { agent, guard, writer: diagnostics.writer };
-  return [
+  const features = [
     environment(agent),
     compaction({ agent, before: hooks.beforeCompact, after: hooks.afterCompact }),
     contextReport,
@@ -153,6 +155,7 @@ function featuresOf(
     permissions.masking,
     roundLimit(agent),
   ];
+  return options.vary?.(features) ?? features;
 }
 
 async function spawnChild(parent: Family, child: ChildOptions): Promise<Agent> {

@@ -8,7 +8,7 @@ import type { CommandLine } from '../../system/command';
 import { answerOf, combine, type Answer } from './answer';
 import { commandText, fitsMatcher, readHooks } from './config';
 import type { Hook, HookSet, Sources } from './config';
-import { execute } from './execute';
+import { execute, projectOf } from './execute';
 import type { HookEvent } from './schema';
 
 export interface HookParts {
@@ -121,8 +121,9 @@ export class Dispatcher {
   }
 
   /** With no shell to expand it, the project's folder is put in here. */
-  private commandOf({ command, args }: Hook): CommandLine {
-    const { project } = this.parts.agent.workspace;
+  private commandOf(hook: Hook): CommandLine {
+    const { command, args } = hook;
+    const project = projectOf(hook, this.parts.agent);
     const expand = (word: string): string =>
       word.replace(/\$\{?(CLAUDE|BRIDLE)_PROJECT_DIR\}?/g, () => project);
     return args ? [expand(command), ...args.map(expand)] : command;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import type { Card } from '../../core/cards';
@@ -63,9 +64,14 @@ export async function execute(invocation: Invocation, guard: Guard, run: Run): P
   return ending;
 }
 
+/** A project's hook belongs with its settings file, which a review takes from a copy of the base. */
+export function projectOf({ file, fromProject }: Hook, { workspace }: Run['agent']): string {
+  return fromProject ? path.resolve(file, '..', '..') : workspace.project;
+}
+
 async function start(invocation: Invocation, guard: Guard, run: Run): Promise<Ending> {
   const { hook, command, input, env } = invocation;
-  const { project } = run.agent.workspace;
+  const project = projectOf(hook, run.agent);
   const streams = { stdout: '', stderr: '' };
   const clean = (text: string): string => guard.mask(stripVTControlCharacters(text)).trim();
   try {
