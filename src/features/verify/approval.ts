@@ -33,14 +33,14 @@ export async function workspaceRefusal(
     return host.trusted ? undefined : 'Run with --trust to allow this project’s checks.';
   }
   if (!host.trusted) return 'Trust this workspace to allow its checks.';
-  if (!host.attended) return 'Nobody was there to approve this project’s checks.';
 
   const approvals = new StateFile(path.join(workspace.dataFolder, 'approved-checks.json'), {
     version: 1,
     schema: z.array(z.string()),
     initial: () => [],
   });
-  const approved = await approvals.read();
+  // A scheduled run has no saved approvals, and asks by a notification.
+  const approved = host.attended ? await approvals.read() : [];
   const open = checks.filter((check) => !check.probe?.file && !approved.includes(subjectOf(check)));
   if (open.length === 0) return undefined;
   const subjects = [...new Set(open.map(subjectOf))];
