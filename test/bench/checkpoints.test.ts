@@ -2,24 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { call, hold, say } from '../support/fake-model';
 import { fakeModel, openChat } from '../support/harness';
-import { createProject, type Project } from '../support/project';
+import type { Project } from '../support/project';
+import { median, repository } from './support';
 
 const RUNS = 5;
 const STEPS = 7;
-
-const median = (times: number[]) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
-
-async function repository(count: number) {
-  const names = Array.from({ length: count }, (_, n) => `p${n % 20}/d${n % 1000}/f${n}.txt`);
-  const project = createProject(Object.fromEntries(names.map((n) => [n, `${n}\n`.repeat(30)])), {
-    git: false,
-  });
-  project.git('init', '--quiet');
-  project.git('config', 'gc.auto', '0');
-  project.git('-c', 'core.bigFileThreshold=1', 'add', '--all');
-  project.commit();
-  return project;
-}
 
 /** With a new BRIDLE_HOME, and a model that answers at once, so that nothing is overlapped. */
 async function firstCheckpoint(project: Project, run: number) {
@@ -57,7 +44,7 @@ async function steps(project: Project, silentMs: number, writingMs: number) {
     }
     await running;
     const taken = ended.map((time, place) => asked[place + 1] - time);
-    times[`${name}, replies in ${silentMs + writingMs} ms`] = median(taken);
+    times[`${name}, replies in ${silentMs + writingMs} ms`] = Math.round(median(taken));
   }
   expect(chat.results().filter((result) => result.isError)).toEqual([]);
   await chat.close();
@@ -67,11 +54,11 @@ async function steps(project: Project, silentMs: number, writingMs: number) {
 test('checkpoints and steps, in a small repository and in one of 50,000 files', async () => {
   const table: Record<number, Record<string, number>> = {};
   for (const count of [50, 50_000]) {
-    const project = await repository(count);
+    const project = repository(count);
     const first: number[] = [];
     for (let run = 0; run < RUNS; run++) first.push(await firstCheckpoint(project, run));
     table[count] = {
-      'First checkpoint': median(first),
+      'First checkpoint': Math.round(median(first)),
       ...(await steps(project, 0, 0)),
       ...(await steps(project, 1500, 500)),
     };

@@ -1,0 +1,86 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { beforeAll, expect, test } from 'vitest';
+import { CACHE, findProgram, ROOT } from '../../scripts/setup/programs.js';
+import { build } from '../../scripts/setup/vsix.js';
+import type { Project } from '../support/project';
+import { median, repository } from './support';
+
+const RUNS = Number(process.env.BRIDLE_BENCH_RUNS ?? 7);
+const MINUTES = 60_000;
+const FLAGS = ['-p', 'Go', '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash(cp:*)'];
+
+const script = (name: string) => path.join(import.meta.dirname, 'overhead', name);
+const claude = path.join(CACHE, 'claude-code', 'node_modules', '.bin', 'claude');
+/** A network namespace with only loopback. Claude Code is never run without it. */
+const ISOLATED = findProgram('bwrap') ? ['bwrap', '--dev-bind', '/', '/', '--unshare-net'] : [];
+
+const HARNESSES: Record<string, string[]> = {
+  Bridle: [process.execPath, path.join(ROOT, 'dist', 'cli.js'), ...FLAGS],
+  floor: [process.execPath, script('floor.js')],
+  ...(ISOLATED.length > 0 && existsSync(claude) && { 'Claude Code': [claude, ...FLAGS] }),
+};
+
+async function measure(project: Project, name: string, steps: number) {
+  const env = {
+    PATH: process.env.PATH,
+    ...project.env,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  };
+  const driver = [process.execPath, script('measure.js'), String(steps)];
+  const [program, ...args] = [...ISOLATED, ...driver, ...HARNESSES[name]];
+  const { stdout } = await promisify(execFile)(program, args, { cwd: project.root, env });
+  project.git('checkout', '--', '.');
+  project.git('clean', '--force');
+  const { stepsMs, ...figures } = JSON.parse(stdout);
+  // Whole rounds of read, edit and shell, since the three differ so much.
+  const mean = (times: number[]) => times.reduce((sum, time) => sum + time) / times.length;
+  const [stepMs, firstStepsMs, lastStepsMs] = [
+    stepsMs,
+    stepsMs.slice(3, 27),
+    stepsMs.slice(-24),
+  ].map(mean);
+  return { ...figures, stepMs, ...(steps > 24 && { firstStepsMs, lastStepsMs }) };
+}
+
+/** Medians. The harnesses take turns, after one round that fills the caches of each. */
+async function compare(files: number, steps: number, runs = RUNS) {
+  const project = repository(files);
+  const all = Object.keys(HARNESSES).map((name) => ({ name, runs: [] as any[] }));
+  for (let run = 0; run <= runs; run++) {
+    for (const { name, runs } of all) runs.push(await measure(project, name, steps));
+  }
+  const medians = ([, ...runs]: any[]) =>
+    Object.keys(runs[0])
+      .filter((key) => key !== 'onlyGrows')
+      .map((key) => [key, Number(median(runs.map((run) => run[key] ?? NaN)).toFixed(1))]);
+  const table = Object.fromEntries(
+    all.map(({ name, runs }) => [name, Object.fromEntries(medians(runs))]),
+  );
+  console.log(`${files} files, ${steps} steps`);
+  console.table(table);
+  expect(all[0].runs.every((run) => run.onlyGrows)).toBe(true);
+  return { bridle: table.Bridle, peer: table['Claude Code'] };
+}
+
+beforeAll(() => build());
+
+test('24 steps in 1,000 files', { timeout: 5 * MINUTES }, async () => {
+  const { bridle, peer } = await compare(1000, 24);
+  expect.soft(bridle.firstKB).toBeLessThanOrEqual(12);
+  if (!peer) return;
+  expect.soft(bridle.wholeMs / peer.wholeMs, 'share of its time').toBeLessThanOrEqual(0.6);
+  expect.soft(bridle.peakMB / peer.peakMB, 'share of its memory').toBeLessThanOrEqual(0.8);
+});
+
+test('24 steps in 50,000 files', { timeout: 10 * MINUTES }, async () => {
+  const { bridle, peer } = await compare(50_000, 24);
+  if (peer) expect(bridle.wholeMs / peer.wholeMs, 'share of its time').toBeLessThanOrEqual(1.5);
+});
+
+test('240 steps in 1,000 files', { timeout: 10 * MINUTES }, async () => {
+  const { bridle } = await compare(1000, 240, 3);
+  expect(bridle.lastStepsMs / bridle.firstStepsMs).toBeLessThanOrEqual(2);
+});
