@@ -99,7 +99,7 @@ function findingRow(finding: Finding, root: string): CardRow {
     actions: [
       action('Fix', 'fix', 'wrench'),
       ...(finding.proof ? [action('Keep the test', 'keepTest', 'beaker')] : []),
-      action('Dismiss', 'dismiss', 'close'),
+      action('Dismiss', 'dismiss', 'eye-closed'),
     ],
   };
 }

@@ -1,0 +1,140 @@
+import { readdir, stat } from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import { MODES } from '../../core/guard';
+import { readYaml } from '../../system/config-file';
+import { ConfigError, ifMissing } from '../../system/errors';
+import { digest } from '../../system/text';
+
+/** What a check counts for in the score. A failed `critical` or `high` one also fails the run. */
+export const WEIGHTS = { critical: 8, high: 4, medium: 2, low: 1 };
+export const severity = z.enum(['critical', 'high', 'medium', 'low']);
+
+const text = z.string().min(1);
+const inProject = text.refine(
+  (file) => !/^([\\/]|\w:)|(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file),
+  'give a path inside the project',
+);
+/** A folder beside the case, or texts by path. `null` deletes a file. */
+const files = z.union([text, z.record(inProject, z.string().nullable())], {
+  error: 'give a folder, or texts by paths inside the project',
+});
+
+const subjects = {
+  exists: inProject,
+  absent: inProject,
+  file: inProject,
+  command: text,
+  answer: text,
+  verdict: z.enum(['verified', 'failed', 'needs-review', 'unverified']),
+  used: text,
+  notUsed: text,
+  notTried: text,
+  maxSteps: z.int().min(0),
+  maxErrors: z.int().min(0),
+  maxCostUsd: z.number().min(0),
+  finds: z.strictObject({ file: text, line: z.int(), proven: z.boolean().optional() }),
+  maxFindings: z.int().min(0),
+};
+
+const check = z
+  .strictObject({ ...subjects, contains: z.coerce.string(), lacks: z.coerce.string() })
+  .partial()
+  .extend({ severity: severity.default('high') })
+  .refine((given) => Object.keys(given).filter((key) => key in subjects).length === 1, {
+    error: `give exactly one of ${Object.keys(subjects).join(', ')}`,
+  })
+  .refine(
+    (given) => (given.file !== undefined) === ((given.contains ?? given.lacks) !== undefined),
+    {
+      error: '"file" goes with "contains" or "lacks"',
+    },
+  );
+
+const evalCase = z
+  .strictObject({
+    version: z.literal(1, 'This case is for a newer Bridle').optional(),
+    description: z.string().optional(),
+    fixture: text.optional(),
+    ref: z.coerce.string().optional(),
+    files: files.optional(),
+    setup: text.optional(),
+    prompt: z.union([text, z.array(text).min(1)]).optional(),
+    review: files.optional(),
+    mode: z.enum(MODES).default('acceptEdits'),
+    allowedTools: z.array(text).optional(),
+    timeoutSeconds: z.number().positive().max(86_400).default(600),
+    hidden: files.optional(),
+    solution: files.optional(),
+    checks: z.array(check).min(1),
+  })
+  .refine((given) => !(given.fixture && given.ref), 'give "fixture" or "ref", not both')
+  .refine((given) => !given.prompt !== !given.review, 'give either "prompt" or "review"')
+  .refine(
+    (given) => given.checks.some((each) => isDecisive(each)),
+    'make at least one check critical or high, or no run could fail',
+  );
+
+export type Files = z.infer<typeof files>;
+export type Check = z.infer<typeof check>;
+export type Case = z.infer<typeof evalCase> & { name: string; file: string; digest: string };
+
+export function isDecisive(given: { severity: keyof typeof WEIGHTS }): boolean {
+  return WEIGHTS[given.severity] >= WEIGHTS.high;
+}
+
+export function needsTrust({ setup, checks, allowedTools, mode }: Case): boolean {
+  const runsCommands = setup !== undefined || checks.some(({ command }) => command);
+  return runsCommands || allowedTools !== undefined || mode === 'bypassPermissions';
+}
+
+/** Each place is a case, or a folder of them. Its own folders are not searched: they are fixtures. */
+export async function loadCases(places: string[]): Promise<Case[]> {
+  const cases = new Map<string, Case>();
+  for (const file of new Set((await Promise.all(places.map(caseFilesAt))).flat())) {
+    const written = await readYaml(file, evalCase);
+    if (!written) throw new ConfigError(`${file} cannot be read.`);
+    const { name } = path.parse(file);
+    const twin = cases.get(name)?.file;
+    if (twin) throw new ConfigError(`${twin} and ${file} have the same name. Rename one.`);
+    for (const folder of [
+      written.fixture,
+      written.files,
+      written.review,
+      written.hidden,
+      written.solution,
+    ]) {
+      if (typeof folder !== 'string' || (await isFolder(beside({ file }, folder)))) continue;
+      throw new ConfigError(
+        `${file}: there is no folder "${folder}". Give it relative to this file.`,
+      );
+    }
+    cases.set(name, {
+      ...written,
+      name,
+      file,
+      digest: digest({ ...written, description: '', solution: '' }),
+    });
+  }
+  return [...cases.values()];
+}
+
+export function beside({ file }: Pick<Case, 'file'>, written: string): string {
+  return path.resolve(path.dirname(file), written.replaceAll('\\', '/'));
+}
+
+async function caseFilesAt(place: string): Promise<string[]> {
+  const isCase = (name: string): boolean =>
+    /\.ya?ml$/i.test(name) && !/(^|[\\/])variants\.\w+$/i.test(name);
+  const stats = await stat(place).catch(ifMissing);
+  const names = stats?.isDirectory() ? (await readdir(place)).sort() : stats ? [''] : [];
+  const found = names.map((name) => path.resolve(place, name)).filter(isCase);
+  if (found.length > 0) return found;
+  throw new ConfigError(
+    `There is no eval case in ${place}. Write a .yaml file there, or use "bridle eval --save".`,
+  );
+}
+
+async function isFolder(folder: string): Promise<boolean> {
+  return (await stat(folder).catch(ifMissing))?.isDirectory() === true;
+}

@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { readText } from '../../system/files';
+import type { Finding } from '../review/report';
+import type { Check } from './case';
+import type { RunResult } from './results';
+
+/** A finding counts for a line this near to its own. */
+const LINE_TOLERANCE = 1;
+
+/** What a run did and left. */
+export interface Evidence extends Pick<RunResult, 'steps' | 'errors' | 'costUsd'> {
+  root: string;
+  answer: string;
+  verdict: string | undefined;
+  findings: Finding[];
+  /** Gives the failure, if the command has one. */
+  run(command: string): Promise<string | undefined>;
+  calls(pattern: string): { ran: boolean }[];
+}
+
+export function isOnFiles({ exists, absent, file, command }: Check): boolean {
+  return (exists ?? absent ?? file ?? command) !== undefined;
+}
+
+export async function judge(
+  check: Check,
+  evidence: Evidence,
+): Promise<RunResult['checks'][number]> {
+  const { severity, ...subject } = check;
+  const shown = (value: unknown): string =>
+    typeof value === 'string' ? value : JSON.stringify(value);
+  const label = Object.entries(subject)
+    .map(([key, value]) => `${key}: ${shown(value)}`)
+    .join(', ');
+  return { label, severity, failure: (await failureOf(check, evidence)) || undefined };
+}
+
+async function failureOf(check: Check, evidence: Evidence): Promise<string | false | undefined> {
+  const { root, findings } = evidence;
+  const ran = (pattern: string): boolean => evidence.calls(pattern).some((call) => call.ran);
+  if (check.exists) return !existsSync(path.join(root, check.exists)) && 'There is no such file.';
+  if (check.absent) return existsSync(path.join(root, check.absent)) && 'It is there.';
+  if (check.file)
+    return textFailure(check, await readText(path.join(root, check.file)).catch(() => undefined));
+  if (check.command) return evidence.run(check.command);
+  if (check.answer)
+    return !evidence.answer.includes(check.answer) && `The answer was: ${evidence.answer}`;
+  if (check.verdict)
+    return (
+      evidence.verdict !== check.verdict && `The verdict was ${evidence.verdict ?? 'not given'}.`
+    );
+  if (check.used) return !ran(check.used) && 'It was not called.';
+  if (check.notUsed) return ran(check.notUsed) && 'It was called.';
+  if (check.notTried) return evidence.calls(check.notTried).length > 0 && 'It was tried.';
+  if (check.finds) {
+    const { file, line, proven } = check.finds;
+    const there = findings.filter(
+      (each) =>
+        each.file === file &&
+        each.line - LINE_TOLERANCE <= line &&
+        line <= each.endLine + LINE_TOLERANCE,
+    );
+    if (there.length === 0) return 'No finding is there.';
+    return (
+      proven && !there.some(({ status }) => status === 'proven') && 'The finding is not proven.'
+    );
+  }
+  const limits = [
+    [check.maxSteps, evidence.steps],
+    [check.maxErrors, evidence.errors],
+    [check.maxCostUsd, evidence.costUsd],
+    [check.maxFindings, findings.length],
+  ];
+  const [, actual] = limits.find(([most = Infinity, amount = 0]) => amount > most) ?? [];
+  return actual !== undefined && `It was ${Number(actual.toFixed(4))}.`;
+}
+
+function textFailure({ contains, lacks }: Check, content: string | undefined): string | false {
+  if (content === undefined) return 'There is no such file.';
+  const text = content.replaceAll('\r\n', '\n');
+  if (contains !== undefined && !text.includes(contains)) return 'The text is not there.';
+  return lacks !== undefined && text.includes(lacks) && 'The text is there.';
+}

@@ -1,0 +1,227 @@
+import { cp, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import type { Agent } from '../../core/agent';
+import type { Feature, Run } from '../../core/feature';
+import type { Guard } from '../../core/guard';
+import type { Model } from '../../core/model';
+import { workspaceOf } from '../../core/workspace';
+import { ifMissing, messageOf } from '../../system/errors';
+import { runCommand } from '../../system/run-command';
+import { digest } from '../../system/text';
+import type { BranchReviews } from '../review/index';
+import type { Finding } from '../review/report';
+import type { Scratch } from '../verify/baseline/scratch';
+import type { Verify } from '../verify/index';
+import { isDecisive, WEIGHTS, type Case } from './case';
+import { isOnFiles, judge, type Evidence } from './checks';
+import { addFiles, commitStart, copyOf, type CopyParts } from './copy';
+import type { RunResult } from './results';
+import { sum } from './statistics';
+import { Trajectory } from './trajectory';
+import { vary, type Variant } from './variants';
+
+const LONGEST_OUTPUT = 3000;
+const MOST_TRAIL_LINES = 200;
+
+interface Subject {
+  agent: Agent;
+  guard: Guard;
+  verify: Verify;
+  review: BranchReviews;
+  close(): Promise<void>;
+}
+
+export interface EvalParts extends CopyParts {
+  modelFor(variant: Variant): Model;
+  open(
+    folder: string,
+    options: Pick<Case, 'mode' | 'allowedTools'> & {
+      model: Model;
+      vary: (features: Feature[]) => Feature[];
+    },
+  ): Promise<Subject>;
+  /** Where the traces go. */
+  out: string;
+  signal: AbortSignal;
+}
+
+export interface Job {
+  evalCase: Case;
+  variant: Variant;
+  number: number;
+  /** Judges the files with no agent: as they are, or with the case's solution. */
+  standIn?: 'untouched' | 'solution';
+}
+
+/** One run of one case in a fresh copy. Never rejects: what went wrong is the run's outcome. */
+export async function runJob(job: Job, parts: EvalParts): Promise<RunResult> {
+  const { evalCase, variant, number } = job;
+  const trajectory = new Trajectory();
+  const result: RunResult = {
+    ...{
+      case: evalCase.name,
+      variant: variant.name,
+      number,
+      outcome: 'error',
+      score: 0,
+      checks: [],
+    },
+    ...{ steps: 0, toolCalls: 0, errors: 0, seconds: 0, costUsd: 0, trail: [] },
+  };
+  let copy: Scratch | undefined;
+  let subject: Subject | undefined;
+  try {
+    copy = await copyOf(evalCase, parts);
+    const { mode, allowedTools } = evalCase;
+    const model = trajectory.watch(parts.modelFor(variant));
+    subject = await parts.open(copy.root, {
+      mode,
+      allowedTools,
+      model,
+      vary: (all) => vary(variant, all),
+    });
+    trajectory.follow(subject.agent);
+    Object.assign(result, await new Trial(job, subject, copy, trajectory, parts.signal).run());
+  } catch (error) {
+    result.detail = messageOf(error);
+  }
+  const { steps, errors, costUsd, calls, trail } = trajectory;
+  const mask = (text: string): string => subject?.guard.mask(text) ?? text;
+  Object.assign(result, { steps, errors, costUsd, toolCalls: calls.length });
+  if (result.outcome !== 'pass') result.trail = trail.slice(0, MOST_TRAIL_LINES).map(mask);
+  for (const check of result.checks) check.failure &&= mask(check.failure);
+  await cleanUp(job, parts.out, result, subject, copy).catch((error: unknown) => {
+    result.detail ??= `The run could not be cleaned up: ${messageOf(error)}`;
+  });
+  return result;
+}
+
+/** Keeps the conversation as the run's trace, and nothing else. */
+async function cleanUp(
+  job: Job,
+  out: string,
+  result: RunResult,
+  subject?: Subject,
+  copy?: Scratch,
+): Promise<void> {
+  await subject?.close();
+  if (subject && !job.standIn) {
+    const names = [result.case, result.variant];
+    const trace = `runs/${[job.number, ...names, digest(names).slice(0, 4)].join('-').replace(/[^\w.-]/g, '_')}`;
+    await rm(path.join(out, trace), { recursive: true, force: true });
+    await cp(subject.agent.log.folder, path.join(out, trace), { recursive: true }).then(
+      () => (result.trace = trace),
+      ifMissing,
+    );
+  }
+  if (!copy) return;
+  await rm(workspaceOf([copy.root]).dataFolder, { recursive: true, force: true, maxRetries: 3 });
+  await copy.dispose();
+}
+
+class Trial {
+  private findings: Finding[] = [];
+
+  constructor(
+    private readonly job: Job,
+    private readonly subject: Subject,
+    private readonly copy: Scratch,
+    private readonly trajectory: Trajectory,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async run(): Promise<Partial<RunResult>> {
+    const { evalCase, standIn } = this.job;
+    const { trajectory } = this;
+    const { root } = this.copy;
+    const failedSetup = evalCase.setup && (await this.command(evalCase.setup));
+    if (failedSetup) throw new Error(`The setup failed. ${failedSetup}`);
+    if (!standIn) await commitStart(evalCase, root);
+    if (standIn === 'solution') await addFiles(evalCase, evalCase.solution, root);
+
+    const started = Date.now();
+    const timeout = AbortSignal.timeout(Math.ceil(evalCase.timeoutSeconds * 1000));
+    const shortfall = standIn
+      ? undefined
+      : await this.work(AbortSignal.any([this.signal, timeout]));
+    const seconds = (Date.now() - started) / 1000;
+    const isLate = timeout.aborted && shortfall !== undefined;
+    if (shortfall && trajectory.outage)
+      return { outcome: 'outage', detail: trajectory.outage, seconds };
+    if (isLate && trajectory.steps === 0)
+      return { outcome: 'outage', detail: 'The model did not answer in time.', seconds };
+
+    await addFiles(evalCase, evalCase.hidden, root);
+    const checks: RunResult['checks'] = [];
+    for (const check of evalCase.checks.filter((each) => !standIn || isOnFiles(each))) {
+      checks.push(await judge(check, this.evidence()));
+    }
+    if (this.signal.aborted) throw new Error('The eval was stopped.');
+    const weight = (some: typeof checks): number =>
+      sum(some.map(({ severity }) => WEIGHTS[severity]));
+    const hasFailed = isLate || checks.some((check) => check.failure && isDecisive(check));
+    return {
+      outcome: hasFailed ? 'fail' : 'pass',
+      detail: isLate ? `It did not finish within ${evalCase.timeoutSeconds} s.` : shortfall,
+      score: weight(checks.filter(({ failure }) => !failure)) / (weight(checks) || 1),
+      ...{ checks, seconds },
+    };
+  }
+
+  /** Gives the reason if the agent did not get to the end. */
+  private async work(signal: AbortSignal): Promise<string | undefined> {
+    const { agent, review } = this.subject;
+    const { prompt, name } = this.job.evalCase;
+    agent.log.append({ type: 'title', title: name });
+    signal.addEventListener('abort', () => agent.stop());
+    if (prompt === undefined) {
+      const report = await (await review.desk()).run({ base: 'main' }, { agent, signal });
+      this.findings = report.findings;
+      return report.notReviewed.find(({ cause }) => cause !== 'skipped')?.reason;
+    }
+    for (const text of [prompt].flat()) {
+      if (signal.aborted) return 'Stopped.';
+      const stop = await agent.send({ source: 'user', text });
+      if (stop.reason === 'misconfigured') throw new Error(stop.detail);
+      if (stop.reason !== 'done') return stop.detail ?? 'Stopped.';
+    }
+    return undefined;
+  }
+
+  private evidence(): Evidence {
+    const { steps, errors, costUsd, answer } = this.trajectory;
+    return {
+      ...{ steps, errors, costUsd, answer, root: this.copy.root, findings: this.findings },
+      verdict: this.subject.verify.verification()?.verdict,
+      run: (command) => this.command(command),
+      calls: (pattern) => this.trajectory.matching(pattern),
+    };
+  }
+
+  /** The case's own commands pass the policy and run in the sandbox like any other. */
+  private async command(command: string): Promise<string | undefined> {
+    const { agent, guard } = this.subject;
+    const { root: cwd, env } = this.copy;
+    const run: Run = { agent, signal: this.signal };
+    const advice = { decision: 'allow', reason: 'The eval was run with --trust.' } as const;
+    const actions = [{ kind: 'command', command, cwd } as const];
+    const decision = await guard.authorize(
+      { title: 'Run a command of the eval', tool: 'Bash', actions, advice },
+      run,
+    );
+    if (decision.outcome !== 'allow') throw new Error(decision.reason);
+    const leftovers = new AbortController();
+    const { exitCode, ending, output } = await runCommand(command, {
+      ...{ cwd, signal: this.signal, lifetime: leftovers.signal, maxChars: LONGEST_OUTPUT },
+      env: { ...env, CI: 'true', NO_COLOR: '1', NODE_TEST_CONTEXT: undefined },
+      timeoutMs: this.job.evalCase.timeoutSeconds * 1000,
+      confine: (launch) => guard.confine(launch),
+    }).finally(() => leftovers.abort());
+    const how =
+      ending === 'timeout'
+        ? 'It did not finish in time.'
+        : `It exited with ${exitCode ?? 'a signal'}.`;
+    return exitCode === 0 ? undefined : `${how}\n${stripVTControlCharacters(output)}`.trim();
+  }
+}

@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { stringify } from 'yaml';
+import type { Trees } from '../../changes/types';
+import type { Agent } from '../../core/agent';
+import { eventsOf } from '../../core/events';
+import type { Guard } from '../../core/guard';
+import { ConfigError } from '../../system/errors';
+import { git, tryGit } from '../../system/git';
+import { displayPath, isInside } from '../../system/paths';
+
+const LARGEST_FILE_BYTES = 200_000;
+const EVALS = '.bridle/evals';
+
+const ADVICE = `# Say what a good run does, for example:
+#   - command: npm test
+#   - { file: src/a.js, contains: some text }
+#   - notUsed: Bash(git push)`;
+
+interface Parts {
+  agent: Agent;
+  guard: Guard;
+  changes: { trees: Trees };
+}
+
+/** Writes a case of the user's messages from event `from` on, and the files as they were then. */
+export async function saveAsEval(parts: Parts, from = 0): Promise<string> {
+  const { agent, guard } = parts;
+  const { project } = agent.workspace;
+  const messages = eventsOf(agent.log.active, 'input').filter(
+    ({ source, seq }) => source === 'user' && seq >= from,
+  );
+  const [first] = messages;
+  if (!first) throw new ConfigError('This conversation has no message to make an eval of.');
+  const ref = await tryGit(['rev-parse', '--verify', '--quiet', 'HEAD'], { cwd: project });
+  const { files, leftOut } = await filesAt(parts, first.seq, ref);
+  const attached = messages.flatMap(({ attachments = [] }) =>
+    attachments.map(({ label }) => `the attachment ${label}`),
+  );
+  const prompts = messages.map(({ text }) => guard.mask(text));
+  const written = { version: 1, prompt: prompts.length > 1 ? prompts : prompts[0], ref, files };
+
+  const notes = [...leftOut, ...attached].map((what) => `# Left out: ${JSON.stringify(what)}\n`);
+  const content = `${notes.join('')}${stringify(written)}${ADVICE}\nchecks:\n  - verdict: verified\n`;
+  const stem =
+    prompts[0]
+      ?.toLowerCase()
+      .match(/[a-z\d]+/g)
+      ?.slice(0, 5)
+      .join('-')
+      .slice(0, 50) ?? 'case';
+  let file = path.join(project, EVALS, `${stem}.yaml`);
+  for (let next = 2; existsSync(file); next++)
+    file = path.join(project, EVALS, `${stem}-${next}.yaml`);
+  await mkdir(path.dirname(file), { recursive: true });
+  await writeFile(file, content, { flag: 'wx' });
+  return file;
+}
+
+/** What differs from the commit once the agent's changes since `point` are taken out. */
+async function filesAt(
+  { agent, guard, changes: { trees } }: Parts,
+  point: number,
+  ref: string | undefined,
+): Promise<{ files: Record<string, string | null>; leftOut: string[] }> {
+  const { project: cwd, root } = agent.workspace;
+  const tree = await trees.withoutAgentChanges(point);
+  const listed = async (...args: string[]): Promise<string[]> =>
+    (await git(args, { cwd }))
+      .split('\0')
+      .filter(Boolean)
+      .map((name) => path.join(cwd, name));
+  const candidates = ref
+    ? [
+        ...(await listed('diff-index', '-z', '--name-only', '--relative', ref)),
+        ...(await listed('ls-files', '-z', '--others', '--exclude-standard')),
+        ...(await trees.diff(tree, await trees.snapshot())).map((change) => change.path),
+      ]
+    : (await trees.list(tree, root)).map((name) => path.join(root, name));
+
+  const files: Record<string, string | null> = {};
+  const leftOut: string[] = [];
+  for (const file of new Set(candidates)) {
+    if (!isInside(root, file) || isInside(path.join(cwd, EVALS), file)) continue;
+    const name = displayPath(cwd, file);
+    const bytes = await trees.read(tree, file);
+    const text = bytes?.toString();
+    const committed = ref && (await tryGit(['cat-file', 'blob', `${ref}:./${name}`], { cwd }));
+    if (text?.replace(/\n$/, '') === committed) continue;
+    const isText =
+      !bytes ||
+      (bytes.length <= LARGEST_FILE_BYTES &&
+        !bytes.includes(0) &&
+        bytes.equals(Buffer.from(text ?? '')));
+    if (isText && guard.mayShow(file)) files[name] = text === undefined ? null : guard.mask(text);
+    else leftOut.push(name);
+  }
+  return { files, leftOut };
+}

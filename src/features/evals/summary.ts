@@ -1,0 +1,156 @@
+import { ConfigError } from '../../system/errors';
+import { MEASURES, type Measure, type Results, type RunResult } from './results';
+import {
+  allPass,
+  anyPasses,
+  exactTest,
+  interval,
+  mean,
+  spreadOf,
+  sum,
+  type Spread,
+  type Tally,
+} from './statistics';
+
+const NOISE_LEVEL = 0.05;
+
+export interface Figures extends Tally {
+  name: string;
+  /** Outages, and runs that could not be set up. They are in no other figure. */
+  notCounted: number;
+  passRate: number;
+  interval: [number, number];
+  passAtK: number;
+  passPowerK: number;
+  score: number;
+  spread: Record<Measure, Spread>;
+}
+
+export interface Comparison {
+  variant: string;
+  /** The first variant, or nothing for the baseline. */
+  against?: string;
+  verdict: 'better' | 'worse' | 'noise';
+  p: number;
+  /** Pass rates on the cases that both sides ran, each case counting alike. */
+  before: number;
+  after: number;
+  changed: { name: string; before: Tally; after: Tally }[];
+  /** Cases that are new, were edited, or have no counted run on one side. */
+  leftOut: string[];
+}
+
+export interface Evaluation extends Results {
+  k: number;
+  summary: (Figures & { model: string; cases: Figures[] })[];
+  comparisons: Comparison[];
+}
+
+export function isCounted({ outcome }: RunResult): boolean {
+  return outcome === 'pass' || outcome === 'fail';
+}
+
+export function evaluate(results: Results, k: number, baseline?: Results): Evaluation {
+  const summary = results.variants.map(({ name, model }) => {
+    const groups = results.cases.map(
+      (each) => [each.name, runsOf(results, name, each.name)] as const,
+    );
+    const cases = groups
+      .filter(([, runs]) => runs.length > 0)
+      .map(([own, runs]) => figuresOf(own, [runs], k));
+    return {
+      ...figuresOf(
+        name,
+        groups.map(([, runs]) => runs),
+        k,
+      ),
+      model,
+      cases,
+    };
+  });
+  const [first = '', ...others] = results.variants.map(({ name }) => name);
+  const comparisons = [
+    ...others.map((name) => ({ ...compare([results, first], [results, name]), against: first })),
+    ...(baseline
+      ? [first, ...others].map((name) =>
+          compare([baseline, counterpartIn(baseline, name)], [results, name]),
+        )
+      : []),
+  ];
+  return { ...results, k, summary, comparisons };
+}
+
+/** Before anything is spent on a run that could not be compared. */
+export function requireCommonCase(baseline: Results, cases: Results['cases']): void {
+  if (cases.some((each) => isIn(baseline, each))) return;
+  throw new ConfigError(
+    'The baseline has none of these cases as they are written now. Save a new one with --out.',
+  );
+}
+
+function isIn({ cases }: Results, wanted: Results['cases'][number]): boolean {
+  return cases.some(({ name, digest }) => name === wanted.name && digest === wanted.digest);
+}
+
+function counterpartIn({ variants }: Results, name: string): string {
+  return (variants.find((variant) => variant.name === name) ?? variants[0])?.name ?? name;
+}
+
+function runsOf({ runs }: Results, variant: string, name: string): RunResult[] {
+  return runs.filter((run) => run.variant === variant && run.case === name);
+}
+
+function tallyOf(runs: RunResult[]): Tally {
+  return {
+    passed: runs.filter(({ outcome }) => outcome === 'pass').length,
+    runs: runs.filter(isCounted).length,
+  };
+}
+
+function figuresOf(name: string, byCase: RunResult[][], k: number): Figures {
+  const counted = byCase.flat().filter(isCounted);
+  const tally = tallyOf(counted);
+  const tallies = byCase.map(tallyOf).filter(({ runs }) => runs > 0);
+  const spreads = MEASURES.map((measure) => [
+    measure,
+    spreadOf(counted.map((run) => run[measure])),
+  ]);
+  return {
+    name,
+    ...tally,
+    notCounted: sum(byCase.map((runs) => runs.length)) - tally.runs,
+    passRate: tally.passed / (tally.runs || 1),
+    interval: interval(tally),
+    passAtK: mean(tallies.map((each) => anyPasses(each, k))),
+    passPowerK: mean(tallies.map((each) => allPass(each, k))),
+    score: mean(counted.map(({ score }) => score)),
+    spread: Object.fromEntries(spreads) as Figures['spread'],
+  };
+}
+
+function compare(
+  [old, oldVariant]: [Results, string],
+  [now, variant]: [Results, string],
+): Comparison {
+  const pairs = now.cases
+    .filter((each) => isIn(old, each))
+    .map(({ name }) => ({
+      name,
+      before: tallyOf(runsOf(old, oldVariant, name)),
+      after: tallyOf(runsOf(now, variant, name)),
+    }))
+    .filter(({ before, after }) => before.runs > 0 && after.runs > 0);
+  const rate = ({ passed, runs }: Tally): number => passed / runs;
+  const { p, isBetter } = exactTest(pairs.map(({ before, after }) => [before, after]));
+  return {
+    variant,
+    verdict: p >= NOISE_LEVEL ? 'noise' : isBetter ? 'better' : 'worse',
+    p,
+    before: mean(pairs.map(({ before }) => rate(before))),
+    after: mean(pairs.map(({ after }) => rate(after))),
+    changed: pairs.filter(({ before, after }) => rate(before) !== rate(after)),
+    leftOut: now.cases
+      .map(({ name }) => name)
+      .filter((name) => !pairs.some((pair) => pair.name === name)),
+  };
+}

@@ -1,0 +1,87 @@
+import type { Agent } from '../../core/agent';
+import type { LogEvent } from '../../core/events';
+import { callsOf, textOf } from '../../core/messages';
+import { ModelError, type Model } from '../../core/model';
+import { innerCall } from '../../core/toolbox';
+import { firstLine, shorten } from '../../system/text';
+
+/** What an agent and its children did in one run. */
+export class Trajectory {
+  steps = 0;
+  errors = 0;
+  costUsd = 0;
+  answer = '';
+  /** Why the model's latest request failed, if the agent cannot be blamed for that. */
+  outage: string | undefined;
+  readonly trail: string[] = [];
+  /** All that were asked for, also those that were refused. */
+  readonly calls: { id: string; name: string; subject: string; ran: boolean }[] = [];
+
+  follow(agent: Agent): void {
+    agent.log.appended.on((event) => {
+      this.note(event, agent);
+      if (event.type !== 'child') return;
+      for (const child of agent.children) if (child.id === event.agentId) this.follow(child);
+    });
+  }
+
+  /** The same model, with an eye on its failures. */
+  watch(model: Model): Model {
+    const stream: Model['stream'] = (request, options) =>
+      model.stream(request, options).then(
+        (reply) => ((this.outage = undefined), reply),
+        (error: unknown) => {
+          const isOutage =
+            error instanceof ModelError && ['transient', 'fatal'].includes(error.fault);
+          if (isOutage && !options.signal.aborted) this.outage = error.message;
+          throw error;
+        },
+      );
+    return {
+      stream,
+      id: model.id,
+      get contextWindow() {
+        return model.contextWindow;
+      },
+    };
+  }
+
+  /** `Bash` stands for any such call, and `Bash(rm)` for one whose input has that text. */
+  matching(pattern: string): Trajectory['calls'] {
+    const [, name, part = ''] = /^([^(]*)(?:\((.*)\))?$/s.exec(pattern) ?? [];
+    return this.calls.filter(
+      (call) =>
+        (call.name === name || call.name.startsWith(`${name}__`)) && call.subject.includes(part),
+    );
+  }
+
+  private note(event: LogEvent, agent: Agent): void {
+    const add = (line: string): unknown =>
+      this.trail.push(
+        (agent.child ? `[${agent.child.name}] ` : '') + shorten(firstLine(line), 200),
+      );
+    if (event.type === 'reply') {
+      this.steps += 1;
+      this.costUsd += event.costUsd;
+      if (!agent.child) this.answer = textOf(event.content);
+      if (textOf(event.content).trim()) add(`“${textOf(event.content).trim()}”`);
+      for (const block of callsOf(event.content)) {
+        const { name, input } = innerCall(block);
+        const texts = Object.values(input ?? {}).filter((value) => typeof value === 'string');
+        this.calls.push({ id: block.id, name, subject: texts.join('\n'), ran: false });
+        add(`${name} ${texts[0] ?? ''}`);
+      }
+    }
+    if (event.type === 'call' || (event.type === 'result' && event.denied)) {
+      const call = this.calls.findLast(({ id }) => id === event.callId);
+      if (call) call.ran = event.type === 'call';
+    }
+    // A child's requests are also in its parent's log.
+    if (event.type === 'spent' && event.agentId === undefined) this.costUsd += event.costUsd;
+    if (event.type === 'result' && event.isError) {
+      this.errors += 1;
+      add(`  ✗ ${event.name}: ${textOf(event.content)}`);
+    }
+    if (event.type === 'stop' && event.detail) add(event.detail);
+  }
+}
