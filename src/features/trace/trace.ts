@@ -1,0 +1,111 @@
+import { childFolder } from '../../core/conversations';
+import { eventsOf, type LogEvent } from '../../core/events';
+import { readLog } from '../../core/log';
+import { addUsage, callsOf, NO_USAGE } from '../../core/messages';
+import { innerCall } from '../../core/toolbox';
+import { secretsIn } from '../../system/secrets';
+import type { Span } from './span';
+import { stepOf, toolStep, type Step } from './steps';
+
+/** The conversation in `folder` as a span for each turn, with its steps and child agents below. */
+export async function traceOf(folder: string, name = 'Bridle'): Promise<Span[]> {
+  const { events } = await readLog(folder);
+  const { id = '', root = folder } = eventsOf(events, 'conversation')[0] ?? {};
+  const started = new Set<string>();
+  const turns: Span[] = [];
+
+  for (const turn of turnsOf(events)) {
+    const steps = stepsOf(turn, id, root);
+    const calls = new Map(
+      steps.filter(({ kind }) => kind === 'tool').map((call) => [call.callId, call]),
+    );
+    const own: Span[] = [];
+    for (const step of steps) {
+      const call = step.kind === 'tool' ? undefined : calls.get(step.callId);
+      (call?.children ?? own).push(step);
+    }
+    for (const child of eventsOf(turn, 'child')) {
+      if (started.has(child.agentId)) continue;
+      started.add(child.agentId);
+      const below = await traceOf(childFolder(folder, child.agentId), child.name);
+      (calls.get(child.anchor)?.children ?? own).push(...below);
+    }
+    if (own.length === 0 && !turn.some(opensTurn)) continue;
+
+    const stop = eventsOf(turn, 'stop')[0];
+    const start = own.reduce(
+      (first, step) => Math.min(first, step.start),
+      turn.find(opensTurn)?.time ?? Infinity,
+    );
+    const isOpen = !stop && turn.some(opensTurn);
+    const outcome = stop?.reason ?? (isOpen ? 'unfinished' : 'done');
+    const step: Step = {
+      ...{ kind: 'agent', name, start, stopReason: stop?.reason },
+      detail: `turn ${turns.length + 1}, ${outcome}`,
+      durationMs: Math.max((stop ?? turn.at(-1))?.time ?? start, start) - start,
+      status: isOpen ? 'unfinished' : outcome === 'done' ? 'ok' : 'error',
+    };
+    turns.push(summed({ ...spanOf(step, `${id}:turn:${turn[0]?.seq}`), children: own }));
+  }
+  return turns;
+}
+
+function opensTurn(event: LogEvent): boolean {
+  return event.type === 'command' || (event.type === 'input' && !event.passive);
+}
+
+/** Rewound turns count too: they were paid for. */
+function turnsOf(events: LogEvent[]): LogEvent[][] {
+  const turns: LogEvent[][] = [[]];
+  for (const event of events) {
+    // A request that a turn left running, such as one for memory, belongs to that turn.
+    const isLate = event.type === 'spent' && turns.length > 1 && !turns.at(-1)?.some(opensTurn);
+    turns.at(isLate ? -2 : -1)?.push(event);
+    if (event.type === 'stop') turns.push([]);
+  }
+  return turns;
+}
+
+function stepsOf(turn: LogEvent[], agentId: string, root: string): Span[] {
+  const results = new Map(eventsOf(turn, 'result').map((result) => [result.callId, result]));
+  const begun = new Map(eventsOf(turn, 'call').map((call) => [call.callId, call]));
+  return turn.flatMap((event) => {
+    const step = stepOf(event, root);
+    const calls = (event.type === 'reply' ? callsOf(event.content) : []).map((block) => {
+      const call = begun.get(block.id) ?? {
+        ...innerCall(block),
+        callId: block.id,
+        time: event.time,
+      };
+      return toolStep(call, results.get(block.id), root);
+    });
+    return [...(step ? [step] : []), ...calls].map((each, index) =>
+      spanOf(each, `${agentId}:${event.seq}:${index}`),
+    );
+  });
+}
+
+function spanOf({ children = [], ...step }: Step, id: string): Span {
+  return {
+    ...{ id, ...step, name: harmless(step.name), detail: harmless(step.detail ?? '') || undefined },
+    children: children.map((child, index) => spanOf(child, `${id}:${index}`)),
+  };
+}
+
+/** The model chooses names and paths. They may show no secret, and drive no terminal. */
+function harmless(text: string): string {
+  const hidden = [...secretsIn(text).keys()].reduce(
+    (rest, secret) => rest.replaceAll(secret, '[secret]'),
+    text,
+  );
+  return hidden.replace(/\p{Cc}/gu, ' ').slice(0, 200);
+}
+
+/** Puts what is below a span in order, and adds up its tokens and cost. */
+function summed(span: Span): Span {
+  const children = span.children.map(summed).sort((a, b) => a.start - b.start);
+  const paid = children.flatMap((child) => child.usage ?? []);
+  if (paid.length === 0) return { ...span, children };
+  const costUsd = children.reduce((sum, child) => sum + (child.costUsd ?? 0), 0);
+  return { ...span, usage: paid.reduce(addUsage, NO_USAGE), costUsd, children };
+}
