@@ -23,12 +23,14 @@ import { createHooks } from './features/hooks';
 import { createMcp, type Mcp } from './features/mcp';
 import { memory } from './features/memory';
 import { loadPolicy, type AttachedPolicy, type Policy } from './features/policy';
+import { repeats } from './features/repeats';
 import { createReview, type BranchReviews, type Government } from './features/review';
 import { rules } from './features/rules';
 import { schedule } from './features/schedule';
 import { skills } from './features/skills';
 import { subagents } from './features/subagents';
 import { createTasks } from './features/tasks';
+import { traceExport } from './features/trace';
 import { createVerify, type Verify } from './features/verify';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
@@ -118,6 +120,7 @@ function leadOf(
     review.feature,
     verify.feature,
     goal.feature,
+    traceExport(agent),
   ]);
   const parts = { agent, guard, policy, changes, verify, goal, mcp, review, spawn };
   return [{ ...parts, close: () => close(agent) }, features];
@@ -140,6 +143,7 @@ function featuresOf(
   const toolParts = { agent, guard, writer: diagnostics.writer };
   const features = [
     environment(agent),
+    repeats,
     compaction({ agent, before: hooks.beforeCompact, after: hooks.afterCompact }),
     contextReport,
     skills({ agent, guard }),

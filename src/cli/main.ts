@@ -9,6 +9,7 @@ import { registerPolicy } from './policy';
 import { registerPrint } from './print';
 import { registerReview } from './review';
 import { registerSchedule } from './schedule';
+import { registerTrace } from './trace';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
 
@@ -24,6 +25,7 @@ registerPrint(program);
 registerReview(program);
 registerVerify(program);
 registerUndo(program);
+registerTrace(program);
 registerPolicy(program);
 registerSchedule(program);
 registerMcp(program);

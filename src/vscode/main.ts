@@ -16,6 +16,7 @@ import { registerModals } from './prompts/modals';
 import { registerReminders } from './prompts/reminders';
 import { PromptStore } from './prompts/store';
 import { registerReview } from './review';
+import { registerTimeline } from './timeline';
 import { registerVerify } from './verify';
 
 /** The one list of the editor's modules. */
@@ -30,6 +31,7 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerActions,
   registerMcp,
   registerDoctor,
+  registerTimeline,
   registerVerify,
   registerFindings,
 ];
