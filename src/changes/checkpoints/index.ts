@@ -52,7 +52,10 @@ export class JournalCheckpoints implements Checkpoints {
     const { agent, journal, files } = this.tracker;
     await this.set.refresh();
     for (const event of agent.log.active.toReversed()) {
-      const opens = event.type === 'input' ? event.source === 'user' : event.type === 'command';
+      const opens =
+        event.type === 'input'
+          ? ['user', 'schedule'].includes(event.source)
+          : event.type === 'command';
       if (!opens || event.seq >= journal.end) continue;
       const { writes } = await files.run(() => planWrites(this.tracker, event.seq));
       if (writes.length > 0) return event.seq;
