@@ -35,11 +35,13 @@ const compiled = new WeakMap<Rule, PathPattern>();
 /** Matches as gitignore does: a pattern that names a folder also names all that is in it. */
 export function matchesPath(rule: Rule, file: string, bases: Bases): boolean {
   const pattern = patternOf(rule);
-  const lower = file.toLowerCase();
+  // macOS has two spellings of a letter such as ü.
+  const composed = file.normalize();
+  const lower = composed.toLowerCase();
   if (!pattern.hints.some((hint) => lower.includes(hint))) return false;
-  const slashed = withSlashes(file);
+  const slashed = withSlashes(composed);
   const relatives = startsOf(pattern, bases).flatMap(
-    (start) => below(withSlashes(start), slashed) ?? [],
+    (start) => below(withSlashes(start).normalize(), slashed) ?? [],
   );
   if (relatives.length === 0 && pattern.anywhere) relatives.push(slashed.replace(/^\//, ''));
   const { matchers } = pattern;
@@ -81,7 +83,7 @@ function patternOf(rule: Rule): PathPattern {
 
 function compile({ specifier = '', outcome, origin }: Rule): PathPattern {
   const restricts = outcome !== 'allow';
-  const written = specifier.replaceAll('\\', '/');
+  const written = specifier.normalize().replaceAll('\\', '/');
   const [starts, anchored] = anchorOf(written, origin.anchor);
   const [, up = '', rest = ''] = /^((?:\.\.\/)*)(.*)$/s.exec(anchored) ?? [];
   const name = rest.replace(/(^|\/)(\*\*)?$/, '');

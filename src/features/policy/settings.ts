@@ -155,7 +155,7 @@ function combine(layers: Layer[], flags: RuleFlags, project: string): Settings {
           .filter(([name]) => !/^ANTHROPIC_/i.test(name))
           .map(([name, value]) => [name, String(value)]),
       ),
-    ) as Record<string, string>,
+    ),
   };
 }
 

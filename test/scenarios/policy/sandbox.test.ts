@@ -71,6 +71,15 @@ describe.skipIf(process.platform === 'win32')('the sandbox', () => {
     expect(project.exists('../outside.txt')).toBe(true);
   });
 
+  test('the folder and the exit code carry over, and a timeout ends the command', async () => {
+    const project = createProject({ ...policy(), 'sub/a': '' }, { git: false });
+    const steps = [bash('cd sub; (exit 7)'), bash('sleep 600', { timeout: 2000 })];
+    const chat = await openChat(project, await fakeModel([...steps, 'Done.']));
+    await chat.send('Go');
+    expect(chat.results().map(({ summary }) => summary)).toEqual(['exit code 7', 'timed out']);
+    expect(chat.agent.cwd).toBe(project.path('sub'));
+  });
+
   test.runIf(process.platform === 'linux')(
     'if it cannot start, nothing runs outside it',
     async () => {

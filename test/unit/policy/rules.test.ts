@@ -18,6 +18,8 @@ test.each([
   ['Edit(src/*.{ts,tsx})', 'Edit(src/a.tsx)', true, true],
   ['Edit(app/[id]/**)', 'Edit(app/[id]/page.tsx)', true, true],
   ['Edit(app/(shop)/**)', 'Edit(app/(shop)/page.tsx)', true, true],
+  ['Edit(bu\u0308ro/**)', 'Edit(büro/a)', true, true],
+  ['Edit(büro/**)', 'Edit(bu\u0308ro/a)', true, true],
   ['Write(src/**)', 'Edit(src/a.ts)', false, true],
   ['Read(~/notes/**)', 'Grep(~/notes/a)', true, true],
   ['Read(../shared/**)', 'Read(../shared/a)', true, true],

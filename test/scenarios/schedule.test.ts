@@ -1,0 +1,183 @@
+import fs from 'node:fs';
+import { afterEach, expect, test, vi } from 'vitest';
+import { workspaceOf } from '../../src/core/workspace';
+import { isAnyDue, schedulesFile } from '../../src/features/schedule/due';
+import { Schedules, type Runner } from '../../src/features/schedule/store';
+import { nextRun, parseWhen } from '../../src/features/schedule/times';
+import { runCli } from '../support/cli';
+import { call, hold, say, type FakeModel } from '../support/fake-model';
+import { allowOnce, fakeModel, openChat } from '../support/harness';
+import { createProject, type Project } from '../support/project';
+
+const PAST = { timezone: 'UTC', next: '2020-01-01T00:00:00.000Z' };
+const setClock = (time: string) => vi.setSystemTime(new Date(time));
+afterEach(() => void vi.useRealTimers());
+
+function setUp(options = { git: false }) {
+  const project = createProject({}, options);
+  const workspace = workspaceOf([project.root]);
+  return { project, workspace, schedules: new Schedules(workspace) };
+}
+
+function runnerFor(project: Project, model: FakeModel): Runner {
+  return async (firing) => {
+    const chat = await openChat(project, model, { id: firing.conversationId });
+    const { reason } = await chat.agent.send(await firing.begin(chat.agent));
+    await chat.close();
+    return reason;
+  };
+}
+
+test.each([
+  ['9:00 stays 9:00', '0 9 * * *', ['2027-03-13T13:00', '2027-03-13T14:00', '2027-03-14T13:00']],
+  [
+    'a skipped time runs after the gap',
+    '30 2 * * *',
+    ['2027-03-13T07:30', '2027-03-14T07:00', '2027-03-15T06:30'],
+  ],
+  [
+    'a repeated time runs once',
+    '30 1 * * *',
+    ['2027-11-06T05:30', '2027-11-07T05:30', '2027-11-08T06:30'],
+  ],
+  [
+    'every hour is every hour',
+    '0 * * * *',
+    ['2027-11-07T05:00', '2027-11-07T06:00', '2027-11-07T07:00'],
+  ],
+])('when New York changes its clocks, %s', (_name, cron, times) => {
+  for (const [at, expected] of times.slice(1).entries()) {
+    setClock(`${times[at]}Z`);
+    expect(nextRun(cron, 'America/New_York')).toBe(`${expected}:00.000Z`);
+  }
+});
+
+test.each([
+  ['2027-07-01 09:00', '2027-07-01T07:00'],
+  ['2027-07-01T09:00Z', '2027-07-01T09:00'],
+  [' In 90 Minutes ', '2027-01-01T01:30'],
+  ['in 2d', '2027-01-03T00:00'],
+  ['0  9 * * MON-fri', '2027-01-01T08:00'],
+  ['@daily', '2027-01-01T23:00'],
+  ['2026-01-01 09:00', /is past/],
+  ['0 0 31 2 *', /never comes/],
+  ['61 * * * *', /Invalid value for minute: 61/],
+  ['* * * * * *', /Write it like/],
+  ['in 0 minutes', /Write it like/],
+  ['2027-02-31 09:00', /Write it like/],
+])('%j in Berlin is %s', (when, expected) => {
+  setClock('2027-01-01T00:00Z');
+  const parse = () => parseWhen(when, 'Europe/Berlin');
+  if (typeof expected === 'string') expect(parse().next).toBe(`${expected}:00.000Z`);
+  else expect(parse).toThrow(expected);
+});
+
+test('a clock jump over many slots gives one catch-up', async () => {
+  const { project, workspace, schedules } = setUp();
+  const model = await fakeModel(['Done.']);
+  const { id } = await schedules.add(parseWhen('0 * * * *', 'UTC'), 'Report.');
+  const fire = () => schedules.fire(id, runnerFor(project, model));
+  expect([await isAnyDue(workspace), await fire()]).toEqual([false, false]);
+
+  setClock('2040-06-01T12:20Z');
+  expect([await isAnyDue(workspace), await fire(), await fire()]).toEqual([true, true, false]);
+  expect((await model.request(0)).lastText).toContain('Report.');
+  expect(await schedules.list()).toMatchObject([
+    { next: '2040-06-01T13:00:00.000Z', last: { outcome: 'done' } },
+  ]);
+});
+
+test('a schedule never runs beside itself', async () => {
+  const { project, schedules } = setUp();
+  const held = hold(say('Done.'));
+  const model = await fakeModel([held]);
+  const { id } = await schedules.add({ ...PAST, cron: '* * * * *' }, 'Report.');
+  const first = schedules.fire(id, runnerFor(project, model));
+  await model.request(0);
+  expect(await schedules.fire(id, runnerFor(project, model), { early: true })).toBe(false);
+  held.release();
+  expect(await first).toBe(true);
+});
+
+test('a run that did not start stays due, and one that lost its mark is not repeated', async () => {
+  const { project, workspace, schedules } = setUp();
+  const model = await fakeModel(['Done.']);
+  const { id } = await schedules.add(PAST, 'Report.');
+  const unmarked = fs.readFileSync(schedulesFile(workspace));
+  await expect(schedules.fire(id, () => Promise.reject(new Error('No model')))).rejects.toThrow();
+  expect(await schedules.fire(id, runnerFor(project, model))).toBe(true);
+
+  fs.writeFileSync(schedulesFile(workspace), unmarked);
+  await schedules.fire(id, runnerFor(project, model));
+  expect(model.requests).toHaveLength(1);
+  expect(await schedules.list()).toEqual([]);
+});
+
+test('the model needs approval in every mode, and a run that nobody attends has no such tool', async () => {
+  const { project, schedules } = setUp();
+  const create = (when: string) =>
+    call('Tool', { name: 'Schedule', input: { action: 'create', when, prompt: 'Report.' } });
+  const model = await fakeModel([
+    create('soon'),
+    create('@weekly'),
+    create('@daily'),
+    'Done.',
+    create('@daily'),
+    'Done.',
+  ]);
+  const chat = await openChat(project, model, {
+    mode: 'bypassPermissions',
+    ask: (question) =>
+      question.subject?.includes('@daily') ? allowOnce(question) : { choice: 'deny' },
+  });
+  await chat.send('Go');
+  expect(chat.questions).toHaveLength(2);
+  expect(chat.questions[1].subject).toMatch(/^@daily, next at .*\n\nReport\.$/);
+  expect(await schedules.list()).toMatchObject([{ cron: '@daily', prompt: 'Report.' }]);
+
+  const unattended = await openChat(project, model, { mode: 'bypassPermissions' });
+  await unattended.send('Go');
+  expect(unattended.results()[0].text).toContain('does not exist');
+});
+
+test('of three processes one fires it, with only the rights of its flags, and it can be undone', async () => {
+  const { project, schedules } = setUp({ git: true });
+  const calls = [
+    call('Write', { file_path: 'a.txt', content: 'a' }),
+    call('Bash', { command: 'touch b' }),
+  ];
+  const model = await fakeModel([calls, 'Reported.']);
+  await schedules.add({ ...PAST, cron: '@yearly' }, 'Report.');
+  const run = () =>
+    runCli(project, ['schedule', 'run', '--allowedTools', 'Edit'], { env: model.env });
+
+  const results = await Promise.all([run(), run(), run()]);
+  expect(results.map(({ code, stdout }) => `${code} ${stdout}`).sort()).toEqual([
+    '0 ',
+    '0 ',
+    '0 Reported.\n',
+  ]);
+  expect(['a.txt', 'b'].filter(project.exists)).toEqual(['a.txt']);
+  await runCli(project, ['undo']);
+  expect(project.exists('a.txt')).toBe(false);
+});
+
+test('bridle schedule adds, lists and removes, and leaves a newer file alone', async () => {
+  const { project, workspace } = setUp();
+  const cli = (...args: string[]) => runCli(project, ['schedule', ...args]);
+  const added = await cli('add', '0 9 * * *', 'Report.', '--timezone', 'asia/tokyo');
+  expect(added.stdout).toMatch(
+    /^\w+ {2}Report\. {2}\(0 9 \* \* \*, next at [\d-]+ 09:00 Asia\/Tokyo\)/,
+  );
+  const [{ id }] = (await cli('list', '--json')).json();
+  expect(await cli('run', id)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('No model is set up'),
+  });
+  expect((await cli('remove', id)).stdout).toContain('Removed');
+
+  const newer = '{ "version": 2, "data": [] }';
+  fs.writeFileSync(schedulesFile(workspace), newer);
+  expect((await cli('add', '@daily', 'Report.')).stderr).toContain('newer Bridle');
+  expect(fs.readFileSync(schedulesFile(workspace), 'utf8')).toBe(newer);
+});
