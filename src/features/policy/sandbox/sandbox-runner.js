@@ -20,7 +20,7 @@ try {
   const wrapped = await SandboxManager.wrapWithSandbox(command);
   spawn(wrapped, { shell: true, cwd, stdio: 'inherit' })
     .on('error', fail)
-    .on('exit', (code) => process.exit(code ?? 1));
+    .on('exit', (code) => SandboxManager.reset().finally(() => process.exit(code ?? 1)));
 } catch (error) {
   fail(error);
 }
