@@ -72,6 +72,7 @@ export function skills({ agent, guard }: { agent: Agent; guard: Guard }): Featur
     },
 
     async prompt() {
+      if (agent.child && !agent.tools.names.includes('Skill')) return undefined;
       const library = await read();
       if (!agent.child) reportBroken(agent, library);
       const { text, chars } = listing(library);

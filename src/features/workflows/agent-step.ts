@@ -1,0 +1,69 @@
+import type { Agent } from '../../core/agent';
+import { eventsOf } from '../../core/events';
+import type { Feature } from '../../core/feature';
+import { textOf } from '../../core/messages';
+import { defineTool } from '../../core/tool';
+import { shorten } from '../../system/text';
+import { LONGEST_OUTPUT, refused, type Attempt, type Outcome } from './attempt';
+import { outputSchema, type Step } from './schema';
+import { fill } from './values';
+
+const ROLE = 'You carry out one step of a workflow. Do that step and no more.';
+
+export async function runAgentStep(prompt: string, attempt: Attempt): Promise<Outcome> {
+  const { agent, step, signal, lastError } = attempt;
+  const { tools, model, readOnly, maxSteps, timeoutSeconds, output } = step;
+  const retry = lastError ? `\n\nAn earlier try of this step failed:\n${lastError}` : '';
+  const text = fill(prompt, attempt.values) + retry;
+  const handedIn: unknown[] = [];
+  const child = await attempt.spawn({
+    ...{ name: attempt.key, anchor: attempt.id, tools, model, readOnly, limits: { maxSteps } },
+    prompt: `${ROLE} ${output ? 'End by calling Submit.' : 'Your last message is its output.'}`,
+    features: (own) => submission(own, step, handedIn),
+  });
+
+  const stop = (): void => child.stop();
+  const late = { reason: 'error', detail: `Timed out after ${timeoutSeconds} s.` } as const;
+  const timer = timeoutSeconds && setTimeout(() => child.stop(late), timeoutSeconds * 1000);
+  signal.addEventListener('abort', stop);
+  try {
+    signal.throwIfAborted();
+    const { reason, detail } = await child.send({ source: 'parent', text });
+    // The turn's limit is no failure of this step: the run stops, and can be resumed.
+    const limit = reason !== 'done' && agent.budget.exhausted();
+    if (limit) agent.stop(limit);
+    if (reason === 'stopped' || reason === 'misconfigured') return refused(detail ?? 'Stopped.');
+    if (reason !== 'done') return { status: 'failed', error: detail ?? reason };
+    if (handedIn.length > 0) return { status: 'succeeded', output: handedIn[0] };
+
+    const texts = eventsOf(child.log.active, 'reply').map(({ content }) => textOf(content).trim());
+    const said = shorten(texts.findLast(Boolean) ?? '', LONGEST_OUTPUT);
+    if (!output) return { status: 'succeeded', output: said };
+    return {
+      status: 'failed',
+      error: `The agent did not call Submit. It said: ${shorten(said, 500)}`,
+    };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stop);
+    await child.close();
+  }
+}
+
+/** The loop refuses an input that does not match, and tells the model why. */
+function submission(child: Agent, step: Step, handedIn: unknown[]): Feature[] {
+  const schema = outputSchema(step);
+  if (!schema) return [];
+  const tool = defineTool({
+    name: 'Submit',
+    description: "Hands in this step's output, and ends the step.",
+    ...{ schema, jsonSchema: step.output, readOnly: () => true, parallel: false },
+    run(input) {
+      handedIn.push(input);
+      child.stop({ reason: 'done' });
+      return Promise.resolve({ text: 'Received.' });
+    },
+  });
+  const reminders = ['Hand in your output with Submit.'];
+  return [{ name: 'workflow', tools: [tool], listsTools: true, beforeStop: () => reminders.pop() }];
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { stripVTControlCharacters } from 'node:util';
+import * as z from 'zod';
+import { outputFile } from '../../core/saved-output';
+import type { CommandLine } from '../../system/command';
+import { readText } from '../../system/files';
+import { firstCause } from '../../system/first-cause';
+import { runCommand } from '../../system/run-command';
+import { shorten } from '../../system/text';
+import { liveOutput } from '../../tools/live-output';
+import { LONGEST_OUTPUT, refused, type Attempt, type Outcome } from './attempt';
+import { outputSchema } from './schema';
+import { fill } from './values';
+
+const LONGEST_LOG = 16 * 2 ** 20;
+
+export async function runCommandStep(written: CommandLine, attempt: Attempt): Promise<Outcome> {
+  const { agent, guard, step, key, values, signal } = attempt;
+  const command: CommandLine =
+    typeof written === 'string'
+      ? written
+      : [written[0], ...written.slice(1).map((word) => fill(word, values))];
+  const env = Object.fromEntries(
+    Object.entries(step.env ?? {}).map(([name, value]) => [name, fill(value, values)]),
+  );
+  const cwd = agent.workspace.root;
+  const actions = [{ kind: 'command' as const, command: shellText(command), cwd }];
+  const title = `Run the workflow step ${key}`;
+  const decision = await guard.authorize({ title, tool: 'Bash', actions }, attempt);
+  if (decision.outcome !== 'allow') return refused(decision.reason);
+
+  const clean = (text: string): string => guard.mask(stripVTControlCharacters(text));
+  const live = liveOutput(agent, attempt.id, clean);
+  const timeoutSeconds = step.timeoutSeconds ?? 600;
+  let stdout = '';
+  const work = (): ReturnType<typeof runCommand> =>
+    runCommand(command, {
+      ...{ cwd, env, signal, timeoutMs: timeoutSeconds * 1000, maxChars: 1000 },
+      ...{ outputFile: outputFile(agent, `${key}-${randomUUID()}`), maxFileBytes: LONGEST_LOG },
+      confine: (launch) => guard.confine(launch),
+      onOutput(text, stream) {
+        live.add(text);
+        if (stream === 'stdout' && stdout.length < 2 * LONGEST_OUTPUT) stdout += text;
+      },
+    });
+  const {
+    ending,
+    exitCode,
+    output: shown,
+    savedTo,
+  } = await attempt.attribute(work).finally(live.end);
+  const output = shorten(clean(stdout).trim(), LONGEST_OUTPUT);
+  if (exitCode === 0) return parsed(output, outputSchema(step));
+
+  const how =
+    ending === 'timeout'
+      ? `Timed out after ${timeoutSeconds} s.`
+      : `Exit code ${exitCode ?? 'unknown'}.`;
+  const cause = firstCause(clean((savedTo && (await readText(savedTo))) ?? shown));
+  const error = [how, cause, savedTo && `The whole log: ${savedTo}`].filter(Boolean).join('\n');
+  return { status: 'failed', output, error };
+}
+
+/** Only for the policy to judge, and for people to read: a list never passes a shell. */
+function shellText(command: CommandLine): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return typeof command === 'string' ? command : command.map(quoted).join(' ');
+}
+
+function parsed(output: string, schema: z.ZodType | undefined): Outcome {
+  if (!schema) return { status: 'succeeded', output };
+  let value: unknown;
+  try {
+    value = JSON.parse(output);
+  } catch {
+    return { status: 'failed', output, error: `It printed no JSON: ${shorten(output, 200)}` };
+  }
+  const { error } = schema.safeParse(value);
+  if (!error) return { status: 'succeeded', output: value };
+  return {
+    status: 'failed',
+    output,
+    error: `Its output does not match:\n${z.prettifyError(error)}`,
+  };
+}

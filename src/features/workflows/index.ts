@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { eventsOf, type Stop } from '../../core/events';
+import type { Feature, Loaded, Run, SlashCommand } from '../../core/feature';
+import { ConfigError } from '../../system/errors';
+import { shorten } from '../../system/text';
+import { splitWords } from '../../system/words';
+import type { WorkflowParts } from './attempt';
+import { interrupted, summaryOf, type Report } from './card';
+import { findWorkflows, inputsOf, loadWorkflow, usageOf } from './files';
+import { runIn, runRecord, type RunState } from './journal';
+import type { Runner } from './runner';
+
+export interface Workflows {
+  feature: Feature;
+  /** `/workflow` with these words, and with approvals that the user gave in advance. */
+  run(words: string[], approved?: string[]): Promise<{ stop: Stop; report?: Report }>;
+}
+
+export function createWorkflows(parts: WorkflowParts): Workflows {
+  const { agent } = parts;
+  let runner: Runner | undefined;
+  /** It does not travel in the command's text, which a schedule of the model's could hold. */
+  let ordered: { words: string[]; approved: string[] } | undefined;
+
+  function toResume(id?: string): RunState {
+    const state = runIn(agent.log.active, id);
+    if (state && state.status !== 'succeeded') return state;
+    throw new ConfigError('This conversation has no unfinished workflow run.');
+  }
+
+  async function execute(
+    [name = '', ...words]: string[],
+    approved: string[],
+    run: Run,
+  ): Promise<void> {
+    const resumed = name === 'resume' ? toResume(words[0]) : undefined;
+    const workflow = await loadWorkflow(agent, resumed?.workflow ?? name);
+    const stray = approved.find(
+      (id) => !workflow.steps.some((step) => step.id === id && step.approve),
+    );
+    if (stray) throw new ConfigError(`The workflow has no approval step "${stray}".`);
+    const state: RunState = resumed ?? {
+      ...{ id: `run-${randomUUID().slice(0, 8)}`, workflow: name, status: 'running' },
+      inputs: inputsOf(workflow, words),
+    };
+    runner = new (await import('./runner')).Runner(parts, workflow, state, approved);
+    await runner.run(run);
+
+    const { report } = runner;
+    const summary = summaryOf(report);
+    agent.remind('workflows', shorten(summary, 4000).replaceAll('</system-reminder', '&lt;'));
+    // With nobody to see the card, the turn itself has to fail.
+    if (report.status !== 'succeeded' && !agent.host.attended)
+      agent.stop({ reason: 'blocked', detail: summary });
+  }
+
+  async function list(): Promise<void> {
+    const rows = (await findWorkflows(agent)).map(({ name, file, workflow, fault }) => ({
+      label: `/${name} ${workflow ? usageOf(workflow) : ''}`.trim(),
+      detail: fault ?? workflow?.description,
+      link: { path: file },
+    }));
+    const detail = rows.length > 0 ? undefined : 'There is none in .bridle/workflows.';
+    agent.show({ id: randomUUID(), title: 'Workflows', icon: 'type-hierarchy', detail, rows });
+  }
+
+  const command =
+    (...start: string[]): SlashCommand['run'] =>
+    async (args, run) => {
+      const { words, approved } = ordered ?? {
+        words: [...start, ...splitWords(args)],
+        approved: [],
+      };
+      ordered = undefined;
+      await (words.length > 0 ? execute(words, approved, run) : list()).catch((error: unknown) => {
+        // In the chat, a slip in a command is no reason to offer a new set-up.
+        if (!(error instanceof ConfigError) || !agent.host.attended) throw error;
+        agent.notify('warning', error.message);
+      });
+    };
+
+  const feature: Feature = {
+    name: 'workflows',
+    commands: async () => [
+      {
+        name: 'workflow',
+        description: 'List the workflows, run one, or resume the latest run',
+        argumentHint: '[name input=value | resume]',
+        run: command(),
+      },
+      ...(await findWorkflows(agent)).map(({ name, workflow }) => ({
+        name,
+        description: workflow?.description ?? 'A workflow',
+        argumentHint: workflow && usageOf(workflow),
+        run: command(name),
+      })),
+    ],
+    actions: {
+      'workflow.stop': (step) => (step ? runner?.stopStep(step) : agent.stop()),
+      'workflow.resume': (id) =>
+        void agent.send({ source: 'user', text: `/workflow resume ${id}` }),
+    },
+    open() {
+      const state = runIn(agent.log.active);
+      if (state?.status !== 'running') return;
+      runRecord.append(agent.log, { ...state, status: 'stopped' });
+      const shown = eventsOf(agent.log.active, 'card').findLast(({ card }) => card.id === state.id);
+      if (shown) agent.show(interrupted(shown.card));
+    },
+    inventory: async () =>
+      (await findWorkflows(agent)).map(({ name, file, fault }): Loaded => ({
+        ...{ group: 'Workflows', name, source: file },
+        ...{ status: fault ? 'skipped' : 'ok', detail: fault },
+      })),
+  };
+
+  return {
+    feature,
+    async run(words, approved = []) {
+      ordered = { words, approved };
+      const flags = approved.map((id) => `--approve ${id}`);
+      const stop = await agent.send({
+        source: 'user',
+        text: ['/workflow', ...words, ...flags].join(' '),
+      });
+      return { stop, report: runner?.report };
+    },
+  };
+}
