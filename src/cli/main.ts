@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { registerDoctor } from './doctor';
+import { registerEval } from './eval';
 import { EXIT } from './exit-codes';
 import { registerMcp } from './mcp';
 import { registerPolicy } from './policy';
@@ -28,6 +29,7 @@ registerUndo(program);
 registerTrace(program);
 registerPolicy(program);
 registerSchedule(program);
+registerEval(program);
 registerMcp(program);
 registerDoctor(program);
 

@@ -6,6 +6,7 @@ import { registerCheckpoints } from './checkpoints';
 import { registerCommands } from './commands';
 import { OpenConversations } from './conversations';
 import { registerDoctor } from './doctor';
+import { registerEvals } from './evals';
 import { registerFindings } from './findings';
 import { createHostServices, windowHost } from './host';
 import { registerMcp } from './mcp';
@@ -34,6 +35,7 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerTimeline,
   registerVerify,
   registerFindings,
+  registerEvals,
 ];
 
 export interface Running {
