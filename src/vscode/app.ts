@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import type { Agent } from '../core/agent';
-import type { Attachment, EventOf } from '../core/events';
+import type { Attachment, EventOf, Input, Stop } from '../core/events';
 import type { Answer, FileEdit, Host, Proposal, Question, Review } from '../core/host';
 import type { Model } from '../core/model';
 import type { Workspace } from '../core/workspace';
@@ -37,9 +37,16 @@ export interface Conversations {
   startNew(): Promise<Conversation>;
   /** Brings a stored or running conversation into view. */
   open(id: string): Promise<Conversation>;
+  /** Starts a run out of view, with no saved approvals. `done` resolves when it has ended. */
+  runUnattended(id: string, prepare: (agent: Agent) => Promise<Input>): Promise<UnattendedRun>;
   rename(id: string, title: string): Promise<void>;
   /** Asks nothing: the caller confirms first. */
   delete(id: string): Promise<void>;
+}
+
+export interface UnattendedRun {
+  conversation: Conversation;
+  done: Promise<Stop>;
 }
 
 interface PromptBase {

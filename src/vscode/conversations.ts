@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Agent } from '../core/agent';
 import { deleteConversation, findConversation } from '../core/conversations';
+import type { Input } from '../core/events';
 import type { Host } from '../core/host';
 import { Log } from '../core/log';
 import type { Model, ModelResolver } from '../core/model';
@@ -8,7 +9,7 @@ import { workspaceOf, type Workspace } from '../core/workspace';
 import { openConversation, type Conversation } from '../harness';
 import { Emitter } from '../system/emitter';
 import { ConfigError, messageOf } from '../system/errors';
-import type { Conversations } from './app';
+import type { Conversations, UnattendedRun } from './app';
 import { eventOf } from './events';
 
 const IN_VIEW = 'conversationInView';
@@ -61,6 +62,15 @@ export class OpenConversations implements Conversations {
 
   open(id: string): Promise<Conversation> {
     return this.show(async () => this.byId.get(id) ?? this.load((await this.stored(id)).id));
+  }
+
+  runUnattended(id: string, prepare: (agent: Agent) => Promise<Input>): Promise<UnattendedRun> {
+    return this.inTurn(async () => {
+      const conversation = await this.load(id, { attended: false });
+      // Once it is idle, it is opened anew for whoever goes on with it.
+      this.outdated.add(conversation);
+      return { conversation, done: conversation.agent.send(await prepare(conversation.agent)) };
+    });
   }
 
   showGuest(open: () => Promise<Conversation>): Promise<Conversation> {
@@ -151,9 +161,9 @@ export class OpenConversations implements Conversations {
     return done;
   }
 
-  private async load(id?: string): Promise<Conversation> {
+  private async load(id?: string, overrides?: Partial<Host>): Promise<Conversation> {
     const { surroundings } = this;
-    const [host, model] = [this.requireHost(), surroundings.model()];
+    const [host, model] = [{ ...this.requireHost(), ...overrides }, surroundings.model()];
     const { resolveModel } = surroundings;
     return this.keep(await openConversation({ host, model, resolveModel, id }));
   }

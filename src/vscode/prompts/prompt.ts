@@ -22,6 +22,7 @@ export function fitsModal(prompt: Prompt): prompt is QuestionPrompt {
   return !hidesText && subject.length <= 1500 && subject.split('\n').length <= 25;
 }
 
-function isInBackground({ child }: Agent): boolean {
+function isInBackground({ child, host }: Agent): boolean {
+  if (!host.attended) return true;
   return child !== undefined && (child.background || isInBackground(child.parent));
 }
