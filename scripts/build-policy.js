@@ -30,10 +30,14 @@ async function buildSandbox(options) {
 async function writeSchema(options) {
   const module = path.join(options.outdir, 'schema.js');
   await build({ ...options, entryPoints: { schema: 'scripts/policy-schema.ts' } });
-  const { policyJsonSchema } = await import(pathToFileURL(module).href);
+  const { policyJsonSchema, workflowJsonSchema } = await import(pathToFileURL(module).href);
   await writeFile(
     path.join(options.outdir, 'policy.schema.json'),
     JSON.stringify(policyJsonSchema),
+  );
+  await writeFile(
+    path.join(options.outdir, 'workflow.schema.json'),
+    JSON.stringify(workflowJsonSchema),
   );
   await rm(module);
 }

@@ -3,6 +3,7 @@ import { hooksSchema } from '../src/features/hooks';
 import { memoryMode } from '../src/features/memory/mode';
 import { policyFile } from '../src/features/policy/schema';
 import { verifySchema } from '../src/features/verify/settings';
+import { workflowFile } from '../src/features/workflows/schema';
 
 /** The policy's own keys, with those that other features check. */
 const wholeFile = policyFile.extend({
@@ -20,3 +21,5 @@ export const policyJsonSchema = {
   allowTrailingCommas: true,
   ...z.toJSONSchema(wholeFile, { io: 'input', target: 'draft-7' }),
 };
+
+export const workflowJsonSchema = z.toJSONSchema(workflowFile, { io: 'input', target: 'draft-7' });

@@ -31,7 +31,9 @@ import { skills } from './features/skills';
 import { subagents } from './features/subagents';
 import { createTasks } from './features/tasks';
 import { traceExport } from './features/trace';
-import { createVerify, type Verify } from './features/verify';
+import { createVerify, isAcceptable, type Verify } from './features/verify';
+import { describeFailures } from './features/verify/feedback';
+import { createWorkflows, type Workflows } from './features/workflows';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
 
@@ -62,6 +64,7 @@ export interface Conversation {
   goal: GoalLoop;
   mcp: Mcp;
   review: BranchReviews;
+  workflows: Workflows;
   spawn: Spawn;
   close(): Promise<void>;
 }
@@ -110,6 +113,15 @@ function leadOf(
     loadChecks: () => import('./features/verify/branch-checks'),
     governedBy: (configRoot) => governedBy(family, configRoot),
   });
+  const workflows = createWorkflows({
+    ...{ agent, guard, spawn },
+    attribute: (work) => changes.attribute(work),
+    async check(scope, run) {
+      const result = await verify.check(scope, run);
+      const failures = describeFailures(result, agent.workspace.root);
+      return { passed: isAcceptable(result), report: `${result.summary}\n${failures}`.trim() };
+    },
+  });
   const features = featuresOf(family, permissions, (jobs) => [
     mcp.feature,
     doctor(mcp.settle),
@@ -121,8 +133,9 @@ function leadOf(
     verify.feature,
     goal.feature,
     traceExport(agent),
+    workflows.feature,
   ]);
-  const parts = { agent, guard, policy, changes, verify, goal, mcp, review, spawn };
+  const parts = { agent, guard, policy, changes, verify, goal, mcp, review, workflows, spawn };
   return [{ ...parts, close: () => close(agent) }, features];
 }
 

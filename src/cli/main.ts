@@ -13,6 +13,7 @@ import { registerSchedule } from './schedule';
 import { registerTrace } from './trace';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
+import { registerWorkflow } from './workflow';
 
 const program = new Command('bridle')
   .description('A coding agent that checks its work, and whose every change can be undone.')
@@ -27,6 +28,7 @@ registerReview(program);
 registerVerify(program);
 registerUndo(program);
 registerTrace(program);
+registerWorkflow(program);
 registerPolicy(program);
 registerSchedule(program);
 registerEval(program);
