@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { Input } from '../../core/events';
+import { defineTool, type Tool } from '../../core/tool';
+import { LEAD } from './member';
+import type { Team } from './team';
+
+const TAGS = /<(?=\/?(team-message|system-reminder)\b)/gi;
+
+/** Its id makes the recipient's inbox keep it through a crash, and admit it once. */
+export function letter(from: string, kind: string, body: string, requestId?: string): Input {
+  const request = requestId ? ` requestId="${requestId}"` : '';
+  const opening = `<team-message from="${from}" kind="${kind}"${request}>`;
+  const text = `${opening}\n${body.replace(TAGS, '&lt;')}\n</team-message>`;
+  return { id: randomUUID(), source: 'team', text };
+}
+
+/** The sender is whoever was given the tool, so no input can claim to be somebody else. */
+export function mailTools(team: Team, sender: string): Tool[] {
+  const isLead = sender === LEAD;
+  const talk = { readOnly: () => true, parallel: false };
+  return [
+    defineTool({
+      ...talk,
+      name: 'SendMessage',
+      description: isLead
+        ? 'Writes to a teammate. The kind "shutdown" asks it to leave.'
+        : 'Writes to "lead" or a teammate. After a "question" or a "plan", end your turn: the answer wakes you.',
+      schema: z.object({
+        to: z.string(),
+        text: z.string().min(1),
+        kind: z
+          .enum(isLead ? ['message', 'shutdown'] : ['message', 'question', 'plan'])
+          .default('message'),
+      }),
+      async run({ to, text, kind }) {
+        if (kind === 'plan' && to !== LEAD) throw new Error(`A plan goes to "${LEAD}".`);
+        const recipient = to === LEAD ? undefined : team.living(to);
+        const id = kind === 'plan' || kind === 'shutdown' ? randomUUID().slice(0, 8) : undefined;
+        if (kind === 'question') team.living(sender).hasAsked = true;
+        if (kind === 'shutdown') recipient?.expect('shutdown', id);
+        if (kind === 'plan') team.living(sender).expect('plan', id);
+        const mail = letter(sender, kind, text, id);
+        await (recipient ? recipient.deliver(mail) : team.tellLead(mail));
+        return { text: id ? `Sent as request ${id}.` : 'Sent.' };
+      },
+    }),
+    defineTool({
+      ...talk,
+      name: 'Reply',
+      description: `Answers a ${isLead ? 'plan' : 'shutdown'} request.`,
+      schema: z.object({
+        requestId: z.string(),
+        approve: z.boolean(),
+        reason: z.string().default(''),
+      }),
+      async run({ requestId, approve, reason }) {
+        const kind = isLead ? 'plan' : 'shutdown';
+        const mate = (isLead ? team.mates : [team.living(sender)]).find(
+          ({ member }) => member.requests[kind] === requestId,
+        );
+        if (!mate) throw new Error(`Ignored: no open request to you has the id "${requestId}".`);
+        mate.expect(kind, undefined);
+        const verdict = `${approve ? 'Approved' : 'Refused'}. ${reason}`.trim();
+        const mail = letter(sender, `${kind}-reply`, verdict, requestId);
+        if (isLead) {
+          mate.update({ isPlanApproved: approve });
+          await mate.deliver(mail);
+        } else {
+          mate.isLeaving = approve;
+          team.tellLead(mail);
+        }
+        return { text: 'Sent.' };
+      },
+    }),
+  ];
+}

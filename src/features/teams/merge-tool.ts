@@ -1,0 +1,76 @@
+import { chmod } from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../core/tool';
+import { diskDocuments } from '../../system/disk';
+import { letter } from './mail';
+import { LEAD } from './member';
+import { mergeOf, type Merge } from './merge';
+import type { Team } from './team';
+import type { Teammate } from './teammate';
+
+export function mergeTool(team: Team): Tool {
+  return defineTool({
+    name: 'TeamMerge',
+    description: "Brings a teammate's finished work into the workspace, and completes its task.",
+    schema: z.object({
+      name: z.string(),
+      sendBack: z.boolean().optional().describe('On a conflict, let the teammate resolve it'),
+    }),
+    readOnly: () => false,
+    // The writer judges each file.
+    actions: () => [],
+    async run({ name, sendBack }, context) {
+      const mate = team.living(name);
+      const { state, base, result } = mate.member;
+      if (state === 'working') throw new Error(`${name} is at work. Wait for its message.`);
+      if (!result) throw new Error(`${name} has no work that passed its checks.`);
+      const merge = await mergeOf(team.worktrees.root, team.lead.host.documents, [base, result]);
+      const conflicts = merge.files
+        .flatMap((file) => (file.hasConflict ? file.name : []))
+        .join(', ');
+      if (!conflicts) return bringIn(team, mate, { ...merge, commit: result }, context);
+
+      const text = `Nothing was written: the workspace has other changes in ${conflicts}.`;
+      if (!sendBack) {
+        const next = `Call again with sendBack to let ${name} resolve that. Its version is in ${mate.member.root}.`;
+        return { text: `${text} ${next}`, isError: true, summary: 'conflict' };
+      }
+      await rebase(team, mate, merge);
+      const task = `Your work was put on top of the workspace as it is now, and conflicts in ${conflicts}. Read those again and resolve them, keeping what both sides meant. Where a file has no markers, the workspace's version stands, and yours is in commit ${result}.`;
+      await mate.deliver(letter(LEAD, 'conflict', task));
+      return { text: `${text} ${name} is resolving that.`, summary: 'sent back' };
+    },
+  });
+}
+
+async function bringIn(
+  { parts }: Team,
+  mate: Teammate,
+  { files, leftOut, commit }: Merge & { commit: string },
+  context: ToolContext,
+): Promise<ToolResult> {
+  const edits = files.map(({ path, before, after }) => ({ path, before, after }));
+  const { result, written } = await parts.writer.apply(edits, context);
+  const { task = '', name } = mate.member;
+  if (result.isError) return { ...result, text: `${result.text}\n${name} keeps task #${task}.` };
+  for (const file of files.filter(({ becomesExecutable }) => becomesExecutable)) {
+    if (written.some((edit) => edit.path === file.path)) await chmod(file.path, 0o755);
+  }
+  await parts.board.update(task, { status: 'completed' });
+  mate.update({ task: undefined, result: undefined, base: commit });
+  const rest =
+    leftOut.length > 0 ? ` Links and submodules were left out: ${leftOut.join(', ')}.` : '';
+  return { ...result, text: `${result.text}\nTask #${task} is completed.${rest}` };
+}
+
+async function rebase({ worktrees }: Team, mate: Teammate, { files }: Merge): Promise<void> {
+  const { root } = mate.member;
+  const base = await worktrees.snapshot();
+  await worktrees.moveTo(root, base);
+  mate.update({ base, result: undefined });
+  for (const { name, after, becomesExecutable } of files) {
+    await diskDocuments.write(path.join(root, name), after);
+    if (after && becomesExecutable) await chmod(path.join(root, name), 0o755);
+  }
+}

@@ -1,0 +1,211 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import pLimit from 'p-limit';
+import type { Agent } from '../../core/agent';
+import type { Input } from '../../core/events';
+import type { Run } from '../../core/feature';
+import type { Tool } from '../../core/tool';
+import { waitForInput } from '../../core/waiting';
+import { messageOf } from '../../system/errors';
+import { realPath } from '../../system/paths';
+import type { Task } from '../tasks';
+import { showTeam } from './card';
+import type { TeamParts } from './index';
+import { letter, mailTools } from './mail';
+import { LEAD, memberRecord, type Recruit } from './member';
+import { mergeTool } from './merge-tool';
+import { Teammate } from './teammate';
+import { Worktrees } from './worktree';
+
+const MOST_TEAMMATES = 8;
+
+/** The runtime of a team. It works only during the lead's run, which it keeps open. */
+export class Team {
+  readonly lead: Agent;
+  readonly mates: Teammate[];
+  readonly worktrees: Worktrees;
+  readonly tools: Tool[];
+  private signal?: AbortSignal;
+  private readonly inTurn = pLimit(1);
+  private readonly pointedOut = new Set<string>();
+
+  constructor(readonly parts: TeamParts) {
+    const { agent, guard } = parts;
+    this.lead = agent;
+    this.worktrees = new Worktrees(agent.workspace.root, (file) => guard.mayShow(file));
+    const latest = new Map(memberRecord.all(agent.log.events).map((each) => [each.name, each]));
+    this.mates = [...latest.values()].map((member) => new Teammate(this, member));
+    this.tools = [mergeTool(this), ...mailTools(this, LEAD)];
+    showTeam(this);
+  }
+
+  get isPaused(): boolean {
+    return this.signal?.aborted ?? true;
+  }
+
+  get alive(): Teammate[] {
+    return this.mates.filter(({ member }) => member.state !== 'shut down');
+  }
+
+  living(name: string): Teammate {
+    const mate = this.alive.find(({ member }) => member.name === name);
+    if (mate) return mate;
+    const names = this.alive.map(({ member }) => member.name).join(', ') || 'none';
+    throw new Error(`There is no teammate "${name}", or it has shut down. The team: ${names}.`);
+  }
+
+  tellLead(mail: Input): void {
+    this.lead.inbox.push({ ...mail, text: this.parts.guard.mask(mail.text) });
+  }
+
+  /** Nothing is made for a teammate until its first claim has succeeded. */
+  async recruit(recruit: Recruit, anchor: string, { signal }: Run): Promise<void> {
+    const { name } = recruit;
+    const { board } = this.parts;
+    const names = [LEAD, ...this.mates.map(({ member }) => member.name.toLowerCase())];
+    if (names.includes(name.toLowerCase())) throw new Error('Its name is taken. Choose another.');
+    if (this.alive.length >= MOST_TEAMMATES)
+      throw new Error(`A team has ${MOST_TEAMMATES} at most.`);
+    const prefix = await this.worktrees.prefix();
+    this.signal = signal;
+    await this.inTurn(async () => {
+      const task = await board.claim(name, recruit.task);
+      if (!task) throw new Error(`Task #${recruit.task} is blocked, begun or somebody else's.`);
+      const id = randomUUID().slice(0, 8);
+      const worktree = realPath(
+        path.join(this.lead.workspace.dataFolder, 'worktrees', `${name}-${id}`),
+      );
+      const place = { worktree, root: path.resolve(worktree, prefix), base: '' };
+      const mate = new Teammate(this, {
+        ...recruit,
+        ...place,
+        id,
+        anchor,
+        state: 'idle',
+        requests: {},
+      });
+      this.mates.push(mate);
+      await this.begin(mate, task);
+      if (mate.member.state === 'shut down') throw new Error('See its message.');
+    });
+  }
+
+  /** Claims ready tasks for those who have none. */
+  assignTasks(): Promise<void> {
+    const { board } = this.parts;
+    return this.inTurn(async () => {
+      for (const mate of this.alive) {
+        const { state, task, name } = mate.member;
+        if (this.isPaused || state !== 'idle' || task) continue;
+        // A crash may have come between a claim and its start.
+        const isBegun = (each: Task): boolean =>
+          each.owner === name && each.status === 'in_progress';
+        const claimed = (await board.list()).find(isBegun) ?? (await board.claim(name));
+        if (claimed) await this.begin(mate, claimed);
+      }
+    });
+  }
+
+  /** Before each of the lead's requests. */
+  async resume({ signal }: Run): Promise<void> {
+    this.signal = signal;
+    for (const mate of this.alive) {
+      if (mate.member.state !== 'working' || mate.isRunning) continue;
+      const mail = letter(LEAD, 'message', 'You were interrupted. Go on where you were.');
+      await mate.deliver(mail).catch((error: unknown) => this.dismiss(mate, messageOf(error)));
+    }
+    await this.assignTasks();
+  }
+
+  async pause(): Promise<void> {
+    this.signal = undefined;
+    await this.inTurn(() => undefined);
+    await Promise.all(this.mates.map((mate) => mate.halt()));
+  }
+
+  /** The lead wants to stop: it waits for the team, and is told once of what it left open. */
+  async hold(run: Run): Promise<string | undefined> {
+    const isBusy = (): boolean =>
+      this.inTurn.activeCount > 0 || this.mates.some((mate) => mate.isRunning);
+    await waitForInput(run, isBusy);
+    // The gate that follows has to see the work together, so it waits for the last objection.
+    if (this.lead.inbox.hasWork) return undefined;
+    for (const { name, state, result, requests } of this.alive.map(({ member }) => member)) {
+      if (state === 'working') return `${name} was cut short.`;
+      const open = result ?? requests.plan;
+      if (!open || this.pointedOut.has(open)) continue;
+      this.pointedOut.add(open);
+      return result
+        ? `The work of ${name} is not merged.`
+        : `${name} waits for a Reply to ${open}.`;
+    }
+    return undefined;
+  }
+
+  kill(name: string): Promise<void> {
+    return this.inTurn(() => this.dismiss(this.living(name), 'The user stopped it.'));
+  }
+
+  /** Releases its task. Its worktree goes only if all of its work is in the workspace. */
+  async dismiss(mate: Teammate, why: string): Promise<void> {
+    const { name, state } = mate.member;
+    if (state === 'shut down') return;
+    mate.update({ state: 'shut down', task: undefined, result: undefined, requests: {} });
+    await mate.closeAgent();
+    const tasks = await this.parts.board.release(name);
+    const kept = await this.tidy(mate);
+    if (kept) this.lead.notify('warning', kept);
+    const released = tasks.map(({ id }) => `Task #${id} is released.`);
+    const mail = letter(name, 'shut-down', [why, ...released, kept].filter(Boolean).join(' '));
+    this.tellLead({ ...mail, passive: this.isPaused });
+  }
+
+  /** Those who hold a task go on when the conversation is resumed. */
+  async close(): Promise<void> {
+    await this.pause();
+    for (const mate of this.alive) {
+      if (!mate.member.task) await this.dismiss(mate, 'The conversation was closed.');
+      else if (!this.lead.host.attended) this.lead.notify('warning', this.whereIs(mate));
+    }
+  }
+
+  async removeWorktree(mate: Teammate): Promise<void> {
+    if (mate.member.worktree) await this.worktrees.remove(mate.member.worktree);
+    mate.update({ worktree: undefined });
+  }
+
+  private async tidy(mate: Teammate): Promise<string | undefined> {
+    const { root, base } = mate.member;
+    const hasWork = base && (await this.worktrees.holdsMoreThan(root, base).catch(() => true));
+    if (hasWork) return this.whereIs(mate);
+    await this.removeWorktree(mate);
+    return undefined;
+  }
+
+  private whereIs({ member }: Teammate): string {
+    return `The unmerged work of ${member.name} is kept in ${member.worktree}.`;
+  }
+
+  /** Each task starts from the workspace as it is now, with all that was merged into it. */
+  private async begin(mate: Teammate, { id, subject, description }: Task): Promise<void> {
+    const { worktree = '', root, base: earlier, requiresPlan } = mate.member;
+    try {
+      mate.update({ task: undefined, isPlanApproved: false });
+      const base = await this.worktrees.snapshot();
+      await (earlier ? this.worktrees.moveTo(root, base) : this.worktrees.add(worktree, base));
+      mate.update({ base });
+      await this.parts.lendDependencies(
+        this.worktrees.root,
+        root,
+        await this.worktrees.filesIn(root),
+      );
+      const plan = requiresPlan ? 'First send the lead your plan: SendMessage, kind "plan".' : '';
+      const lines = [`Task #${id}: ${subject}`, description, plan];
+      const fresh = earlier && 'Your files were brought up to date: read them again.';
+      const mail = letter(LEAD, 'task', [...lines, fresh].filter(Boolean).join('\n'));
+      await mate.deliver(mail, { task: id });
+    } catch (error) {
+      await this.dismiss(mate, messageOf(error));
+    }
+  }
+}

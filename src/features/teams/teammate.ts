@@ -1,0 +1,163 @@
+import type { Agent } from '../../core/agent';
+import { eventsOf, type Input, type Stop } from '../../core/events';
+import type { Feature, Run } from '../../core/feature';
+import { textOf } from '../../core/messages';
+import { messageOf } from '../../system/errors';
+import { shorten } from '../../system/text';
+import type { Verification, Verify } from '../verify';
+import { letter, mailTools } from './mail';
+import { memberRecord, type Member } from './member';
+import { unresolved } from './merge';
+import type { Team } from './team';
+
+const DEFAULT_ROUNDS = 3;
+const LONGEST_REPORT = 8000;
+const ROLE =
+  'You are one of a team, in a git worktree of your own. Do the task that you are sent, and no more. End your turn with a short report when it is done: the checks then run, and the lead merges your work. Do not commit.';
+
+/** One member at work: its agent, what it may do now, and what becomes of each of its runs. */
+export class Teammate {
+  /** Its run ends to wait for an answer, and not with a result. */
+  hasAsked = false;
+  isLeaving = false;
+  private agent?: Promise<Agent>;
+  private following?: Promise<void>;
+  private outcome?: { commit?: string; summary: string };
+  private rounds = 0;
+
+  constructor(
+    private readonly team: Team,
+    public member: Member,
+  ) {}
+
+  get isRunning(): boolean {
+    return this.following !== undefined;
+  }
+
+  update(change: Partial<Member>): void {
+    this.member = { ...this.member, ...change };
+    memberRecord.append(this.team.lead.log, this.member);
+  }
+
+  expect(kind: keyof Member['requests'], id: string | undefined): void {
+    this.update({ requests: { ...this.member.requests, [kind]: id } });
+  }
+
+  /** Puts mail in its inbox, and sets it going unless the team is paused. */
+  async deliver(mail: Input, change: Partial<Member> = {}): Promise<void> {
+    const agent = await (this.agent ??= this.spawn());
+    if (this.member.state === 'shut down') return;
+    agent.inbox.push(mail);
+    this.update({ ...change, state: 'working' });
+    if (this.team.isPaused) return;
+    this.following ??= this.follow(agent)
+      .catch((error: unknown) => this.team.dismiss(this, messageOf(error)))
+      .finally(() => (this.following = undefined));
+  }
+
+  /** Waits until its run has ended. */
+  async halt(): Promise<void> {
+    (await this.agent?.catch(() => undefined))?.stop();
+    await this.following;
+  }
+
+  async closeAgent(): Promise<void> {
+    await (await this.agent?.catch(() => undefined))?.close();
+  }
+
+  private async follow(agent: Agent): Promise<void> {
+    while (this.member.state === 'working' && !this.team.isPaused) {
+      [this.hasAsked, this.rounds, this.outcome] = [false, 0, undefined];
+      const stop = await agent.wake();
+      // Limits are the lead's, and so is a Stop that reached everybody.
+      if (!this.isLeaving && stop.reason !== 'done') {
+        if (this.team.isPaused || stop.reason.startsWith('max_')) return;
+      }
+      if (this.isLeaving || stop.reason !== 'done') return this.team.dismiss(this, this.why(stop));
+      this.report(agent);
+      if (!agent.inbox.hasWork) this.update({ state: 'idle' });
+      await this.team.assignTasks();
+    }
+  }
+
+  private why({ reason, detail }: Stop): string {
+    if (this.isLeaving) return 'It agreed to leave.';
+    return reason === 'stopped' ? 'The user stopped it.' : (detail ?? `It ended with ${reason}.`);
+  }
+
+  private report(agent: Agent): void {
+    const { name, task } = this.member;
+    const { outcome, team } = this;
+    const said = textOf(eventsOf(agent.log.active, 'reply').at(-1)?.content ?? []);
+    const words = shorten(said, LONGEST_REPORT);
+    if (outcome) {
+      this.update({ result: outcome.commit });
+      const next = outcome.commit
+        ? `Bring it in with TeamMerge, or send ${name} what to change.`
+        : `It cannot be merged. Send ${name} what to change, or shut it down.`;
+      team.tellLead(letter(name, 'result', `Task #${task}: ${words}\n${outcome.summary}\n${next}`));
+    }
+    const holds = task ? `It holds task #${task}.` : 'It has no task.';
+    team.tellLead(letter(name, 'idle', outcome ? holds : `${holds} It said: ${words}`));
+  }
+
+  private spawn(): Promise<Agent> {
+    const { id, name, anchor, model, root, role = '' } = this.member;
+    const prompt = `Your name is ${name}. ${ROLE}\n\n${role}`.trim();
+    const options = { id, name, anchor, model, root, prompt, type: 'teammate', background: true };
+    return this.team.parts.spawn(options, (verify) => [this.doorkeeper(), this.gate(verify)]);
+  }
+
+  private doorkeeper(): Feature {
+    return {
+      name: 'teammate',
+      listsTools: true,
+      tools: mailTools(this.team, this.member.name),
+      beforeTool: ({ call }) => {
+        const deny = call.tool.readOnly(call.input) ? undefined : this.whyNotWrite();
+        return deny ? { deny } : undefined;
+      },
+      beforeRequest: ({ agent, signal }) => {
+        if (this.isLeaving) agent.stop();
+        signal.throwIfAborted();
+      },
+    };
+  }
+
+  private whyNotWrite(): string | undefined {
+    const { task, requiresPlan, isPlanApproved } = this.member;
+    if (!task) return 'You have no task, so you can only read. End your turn to get one.';
+    if (!requiresPlan || isPlanApproved) return undefined;
+    return 'You can only read until the lead approves your plan. Send it with SendMessage, kind "plan".';
+  }
+
+  private gate(verify: Verify): Feature {
+    const beforeStop = async (run: Run): Promise<string | undefined> => {
+      const { root, base, result, requests } = this.member;
+      if (this.hasAsked || requests.plan || this.whyNotWrite()) return undefined;
+      const { worktrees } = this.team;
+      await worktrees.measureFrom(root, base);
+      // Before the checks, which leave reports behind that are not its work.
+      const commit = await worktrees.snapshot(root);
+      if (result && !(await worktrees.differ(result, commit))) return undefined;
+
+      const marked = await unresolved(root, base, commit);
+      const verification = marked.length > 0 ? undefined : await verify.check('uncommitted', run);
+      const fault = verification
+        ? failuresOf(verification)
+        : `Conflict markers are left in ${marked.join(', ')}.`;
+      const verdict = `Its checks: ${verification?.verdict}. ${verification?.summary}`;
+      this.outcome = fault ? { summary: fault } : { commit, summary: verdict };
+      const rounds = verify.settings().maxRounds ?? DEFAULT_ROUNDS;
+      return fault && this.rounds++ < rounds ? `${fault}\nMend that, then finish.` : undefined;
+    };
+    return { name: 'team-gate', beforeStop };
+  }
+}
+
+function failuresOf({ verdict, summary, checks }: Verification): string | undefined {
+  if (verdict !== 'failed') return undefined;
+  const failures = checks.flatMap((check) => check.failures).filter((it) => it.state === 'new');
+  const lines = failures.map(({ name, message }) => `- ${name}: ${message}`);
+  return shorten([`The checks failed. ${summary}`, ...lines].join('\n'), LONGEST_REPORT);
+}
