@@ -50,6 +50,8 @@ const SETTINGS = {
   // Dialogs that the system draws are out of Playwright's reach.
   'window.dialogStyle': 'custom',
   'window.titleBarStyle': 'custom',
+  // Otherwise a click closes a sidebar that the editor is just restoring.
+  'workbench.activityBar.iconClickBehavior': 'focus',
   'workbench.colorTheme': 'Dark Modern',
   // The page for Workspace Trust would stay in front of the sidebar.
   'workbench.editor.useModal': 'off',

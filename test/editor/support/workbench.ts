@@ -116,7 +116,7 @@ export class Workbench {
 
   /** Saves NAME.png in the folder `BRIDLE_SHOTS`, or else in test-results. */
   async screenshot(name: string) {
-    const folder = SHOTS ?? path.join(ROOT, 'test-results');
+    const folder = SHOTS || path.join(ROOT, 'test-results');
     await this.page.screenshot({ path: path.join(folder, `${name}.png`) });
   }
 
