@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Card } from '../../core/cards';
+import { titleOf } from '../../core/conversations';
 import type { App, Conversation } from '../app';
 import { registerCommand } from '../commands';
 
@@ -22,24 +23,22 @@ export function registerSandbox(app: App): vscode.Disposable {
   const watched = new WeakSet<Conversation>();
   let works: Promise<boolean> | undefined;
 
-  /** At the first run, so that opening the sidebar starts no program. */
+  /** The offer stands in an empty conversation, and makes way at its first message. */
   function watch(): void {
     const { current } = conversations;
     if (!current || watched.has(current) || context.globalState.get(ANSWERED)) return;
     watched.add(current);
-    const stop = current.agent.live.on((event) => {
-      if (event.type !== 'busy') return;
-      stop();
-      offer(current).catch((error: Error) => app.output.error(error));
-    });
+    current.agent.live.on(({ type }) => type === 'busy' && current.agent.unpin(OFFER.id));
+    offer(current).catch((error: Error) => app.output.error(error));
   }
 
   async function offer({ agent, policy }: Conversation): Promise<void> {
     const isTour = agent.workspace.project !== conversations.workspace?.project;
-    if (isTour || policy.sources('sandbox').length > 0) return;
+    const isEmpty = (): boolean => !agent.busy && !titleOf(agent.log.events);
+    if (isTour || !isEmpty() || policy.sources('sandbox').length > 0) return;
     const { sandboxProblem } = await import('../../features/policy/sandbox/launch');
     works ??= sandboxProblem(agent.host).then((problem) => !problem);
-    if ((await works) && !context.globalState.get(ANSWERED)) agent.pin(OFFER);
+    if ((await works) && isEmpty() && !context.globalState.get(ANSWERED)) agent.pin(OFFER);
   }
 
   async function closeOffer(): Promise<void> {
