@@ -1,0 +1,92 @@
+import { execFile, execSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/setup/programs.js';
+import { call } from '../support/fake-model';
+import { fakeModel } from '../support/harness';
+import { createProject } from '../support/project';
+
+const read = (...file: string[]) => fs.readFileSync(path.resolve(ROOT, ...file), 'utf8');
+const manifest = JSON.parse(read('package.json'));
+
+/** Packs the build and unpacks it in `folder`, with only the declared dependencies beside it. */
+function install(folder: string) {
+  const source = path.join(folder, 'source');
+  for (const name of ['dist', '.npmignore', '.gitignore']) {
+    fs.cpSync(path.join(ROOT, name), path.join(source, name), { recursive: true });
+  }
+  // With its scripts, packing would build anew.
+  fs.writeFileSync(path.join(source, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }));
+  execSync(`npm pack --silent ./source && tar -xzf bridle-${manifest.version}.tgz`, {
+    cwd: folder,
+  });
+  for (const name of Object.keys(manifest.dependencies)) {
+    const link = path.join(folder, 'node_modules', name);
+    fs.mkdirSync(path.dirname(link), { recursive: true });
+    fs.symlinkSync(path.join(ROOT, 'node_modules', name), link, 'junction');
+  }
+  return path.join(folder, 'package', manifest.bin.bridle);
+}
+
+test('the packed CLI fixes the example outside the checkout, and its tests say so', async () => {
+  const project = createProject();
+  fs.cpSync(path.join(ROOT, 'examples', 'latency-report'), project.root, { recursive: true });
+  project.commit();
+  const file_path = 'src/percentile.js';
+  const model = await fakeModel([
+    [call('Bash', { command: 'npm test' }), call('Grep', { pattern: 'sort' })],
+    call('Read', { file_path }),
+    call('Edit', { file_path, old_string: '.sort()', new_string: '.sort((a, b) => a - b)' }),
+    'Mended.',
+  ]);
+  const flags = ['--trust', '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash(npm test)'];
+  const running = promisify(execFile)(
+    process.execPath,
+    [install(project.base), '-p', 'Fix the bug', ...flags],
+    { cwd: project.root, env: { ...process.env, ...model.env } },
+  );
+  running.child.stdin?.end();
+
+  expect((await running).stderr).toContain('Verified');
+  const [tests, found] = model.requests[1].results;
+  expect(tests.text).toContain('fail 1');
+  expect(found.text).toContain(file_path);
+  expect(project.git('status', '--short')).toBe(`M ${file_path}`);
+});
+
+test('the notices name what is in each bundle, and no tool of the build', () => {
+  const notices = read('dist', 'THIRD-PARTY-NOTICES.txt');
+  const bundled = [
+    '@anthropic-ai/sdk',
+    '@anthropic-ai/sandbox-runtime',
+    'preact',
+    '@vscode/codicons',
+  ];
+  for (const name of bundled) {
+    expect(notices).toContain(`${name} ${manifest.devDependencies[name]}, `);
+  }
+  expect(notices).not.toMatch(/^(vitest|esbuild) \d/m);
+});
+
+test('at start-up the extension loads a stub of a few kilobytes', () => {
+  const loaded = new Set([path.join(ROOT, manifest.main)]);
+  for (const file of loaded) {
+    for (const [, target] of read(file).matchAll(/(?:from|import)"(\.[^"]+)"/g)) {
+      loaded.add(path.resolve(path.dirname(file), target));
+    }
+  }
+  expect([...loaded].map((file) => read(file)).join('').length).toBeLessThan(16_000);
+});
+
+test('menus, keys and the walkthrough name only commands and files that exist', () => {
+  const { commands, menus, keybindings, walkthroughs, configuration } = manifest.contributes;
+  const uses = JSON.stringify([menus, keybindings, walkthroughs, configuration]);
+  const used = [...uses.matchAll(/command(?::|":")(bridle\.[\w.]+)/g)].map(([, id]) => id);
+  expect(commands.map(({ command }: any) => command)).toEqual(expect.arrayContaining(used));
+  for (const { media } of walkthroughs[0].steps) expect(read(media.markdown)).not.toBe('');
+  for (const [name, setting] of Object.entries<any>(configuration.properties)) {
+    expect(setting.description ?? setting.markdownDescription, name).toBeTruthy();
+  }
+});
