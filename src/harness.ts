@@ -30,6 +30,7 @@ import { schedule } from './features/schedule';
 import { skills } from './features/skills';
 import { subagents } from './features/subagents';
 import { createTasks } from './features/tasks';
+import { teams, type Brackets } from './features/teams';
 import { traceExport } from './features/trace';
 import { createVerify, isAcceptable, type Verify } from './features/verify';
 import { describeFailures } from './features/verify/feedback';
@@ -129,6 +130,12 @@ function leadOf(
     tasks.feature,
     schedule({ agent, guard }),
     subagents({ agent, guard, spawn, jobs }),
+    teams({
+      ...{ agent, guard, board: tasks.board, writer: changes.writer },
+      spawn: (child, brackets) => spawnChild(family, child, brackets),
+      lendDependencies: async (...args) =>
+        (await import('./features/verify/baseline/scratch')).lendDependencies(...args),
+    }),
     review.feature,
     verify.feature,
     goal.feature,
@@ -175,7 +182,11 @@ function featuresOf(
   return options.vary?.(features) ?? features;
 }
 
-async function spawnChild(parent: Family, child: ChildOptions): Promise<Agent> {
+async function spawnChild(
+  parent: Family,
+  child: ChildOptions,
+  brackets?: Brackets,
+): Promise<Agent> {
   const model = child.model ? await parent.options.resolveModel(child.model) : parent.agent.model;
   const agent = await createChild(parent.agent, child, model);
   return equip(agent, () => {
@@ -187,7 +198,9 @@ async function spawnChild(parent: Family, child: ChildOptions): Promise<Agent> {
       : { ...parent.changes, feature: parent.changes.childFeature };
     const own = child.features?.(agent) ?? [];
     const added = [childRole(child, own), parent.mcp.childFeature(agent), ...own];
-    return [agent, featuresOf({ ...parent, agent, guard, changes }, permissions, () => added)];
+    const features = featuresOf({ ...parent, agent, guard, changes }, permissions, () => added);
+    const around = brackets?.(createVerify({ agent, guard, trees: changes.trees }));
+    return [agent, around ? [around[0], ...features, around[1]] : features];
   });
 }
 

@@ -29,9 +29,7 @@ export async function createScratch(root: string, version: PastVersion): Promise
   try {
     await mkdir(copy, { recursive: true });
     await version.export(copy);
-    const manifests = version.files.filter((file) => MANIFEST.test(file));
-    const folders = [...new Set(['.', ...manifests.map((file) => path.posix.dirname(file))])];
-    for (const folder of folders) await addDependencies({ root, copy }, folder);
+    const folders = await lendDependencies(root, copy, version.files);
     await writeFile(path.join(holder, 'sitecustomize.py'), PYTHON_REDIRECT);
     const sources = folders.map((folder) => path.join(copy, folder, 'src')).filter(existsSync);
     const buildFolder = path.join(holder, 'target');
@@ -48,6 +46,18 @@ export async function createScratch(root: string, version: PastVersion): Promise
     await dispose();
     throw error;
   }
+}
+
+/** Lets `copy`, which holds `files`, use what is installed in `root`. Gives its projects' folders. */
+export async function lendDependencies(
+  root: string,
+  copy: string,
+  files: readonly string[],
+): Promise<string[]> {
+  const manifests = files.filter((file) => MANIFEST.test(file));
+  const folders = [...new Set(['.', ...manifests.map((file) => path.posix.dirname(file))])];
+  for (const folder of folders) await addDependencies({ root, copy }, folder);
+  return folders;
 }
 
 interface Pair {
