@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { Emitter } from '../system/emitter';
 import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { readText } from '../system/files';
@@ -17,6 +18,8 @@ import {
   type LogEvent,
 } from './events';
 
+const LINES_PER_SLICE = 250;
+
 export interface LogContents {
   events: LogEvent[];
   /** Lines that could not be read, as a crash or a full disk leaves them. */
@@ -32,20 +35,21 @@ export function logFile(folder: string): string {
 export async function readLog(folder: string): Promise<LogContents> {
   const file = logFile(folder);
   const content = (await readText(file)) ?? '';
-  const values = content
-    .split('\n')
-    .filter((line) => line.trim() !== '')
-    .map(parseLine);
-  const version = header.pick({ version: true }).safeParse(values[0]).data?.version;
+  const lines = content.split('\n').filter((line) => line.trim() !== '');
+  const version = header.pick({ version: true }).safeParse(parseLine(lines[0] ?? '')).data?.version;
   if (version !== undefined && version > LOG_VERSION) throw newerVersionError(file);
 
-  const events = values.flatMap((value) => {
+  const events: LogEvent[] = [];
+  for (const [index, line] of lines.entries()) {
+    // A long log must not hold up the editor.
+    if (index % LINES_PER_SLICE === LINES_PER_SLICE - 1) await setImmediate();
+    const value = parseLine(line);
     const body = eventBody.safeParse(value).data;
     const stamped = stamp.safeParse(value).data;
-    return body && stamped ? [{ ...stamped, ...body }] : [];
-  });
+    if (body && stamped) events.push({ ...stamped, ...body });
+  }
   const endsMidLine = content !== '' && !content.endsWith('\n');
-  return { events, damagedLines: values.length - events.length, endsMidLine };
+  return { events, damagedLines: lines.length - events.length, endsMidLine };
 }
 
 /** The append-only record of one agent. It has one writer at a time. */
