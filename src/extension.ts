@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { registerQuickFix } from './vscode/actions/quick-fix';
 import type { Running } from './vscode/main';
 import { wasReviewing } from './vscode/review/reload';
+import { watchSchedules } from './vscode/schedules/watch';
 
 interface Manifest {
   contributes: { commands: { command: string }[] };
@@ -35,6 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     standIns,
     registerQuickFix(),
+    watchSchedules(),
     vscode.window.registerWebviewViewProvider('bridle.chat', sidebar, {
       webviewOptions: { retainContextWhenHidden: true },
     }),

@@ -18,6 +18,7 @@ import { registerReminders } from './prompts/reminders';
 import { PromptStore } from './prompts/store';
 import { registerReview } from './review';
 import { registerTimeline } from './timeline';
+import { registerSchedules } from './schedules';
 import { registerVerify } from './verify';
 
 /** The one list of the editor's modules. */
@@ -29,6 +30,7 @@ const MODULES: ((app: App) => vscode.Disposable)[] = [
   registerReminders,
   registerReview,
   registerPolicy,
+  registerSchedules,
   registerActions,
   registerMcp,
   registerDoctor,
