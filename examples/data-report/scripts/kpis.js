@@ -1,0 +1,1 @@
+export const KPIS = { churn: '3.4%', nps: '41' };

@@ -1,0 +1,82 @@
+import { expect, test, vi } from 'vitest';
+import { findProgram } from '../../../scripts/setup/programs.js';
+import { fakeModel } from '../../support/harness';
+import { failuresOf, lacks, turn, writes } from '../verify/support';
+import { evaluate, recipe, workflow } from './support';
+
+const browser =
+  process.env.BRIDLE_TEST_BROWSER ?? findProgram('chromium', 'chromium-browser', 'google-chrome');
+const withBrowser = test.skipIf(!browser && lacks('chromium'));
+
+const POST = `---
+title: Retry budgets
+description: How often to try again.
+date: 2026-04-01
+---
+
+Retry less where you [cache](/caching-basics).
+
+\`\`\`js
+retry(call, { times: 3 });
+\`\`\`
+
+<Subscribe />
+`;
+const FAULTY = POST.replace(/^date.*\n|js(?=\n)|<Subscribe \/>/gm, '').replace('-basics', '');
+
+withBrowser(
+  'a duplicate is refused, each fault is named, and the mended post is shown',
+  async () => {
+    const project = recipe('blog');
+    vi.stubEnv('CHROME', browser);
+    const chat = await turn(
+      project,
+      [
+        writes(project, {
+          'posts/the-basics-of-caching.mdx': POST,
+          'posts/retry-budgets.mdx': FAULTY,
+        }),
+        'Done.',
+        () => writes(project, { 'posts/retry-budgets.mdx': POST }),
+      ],
+      { mode: undefined },
+    );
+
+    expect(chat.results()[0].text).toContain('posts/caching-basics.mdx already covers');
+    expect(chat.model.requests[2].lastText).toMatch(
+      /no date[^]*no language[^]*leads nowhere[^]*call to action/,
+    );
+    expect(chat.result().verdict).toBe('verified');
+    expect(failuresOf(chat.result()).every(({ state }) => state === 'fixed')).toBe(true);
+    expect(chat.verdictCards().at(-1)?.images).toEqual([expect.stringMatching(/^data:image\/png/)]);
+    expect(project.git('status', '--short')).toBe('?? posts/retry-budgets.mdx');
+  },
+);
+
+test('the workflow stops at a duplicate topic before any model is asked', async () => {
+  const model = await fakeModel();
+  const run = await workflow(recipe('blog'), ['run', 'post', 'topic=The basics of caching'], model);
+  expect([run.code, model.requests.length]).toEqual([3, 0]);
+  expect(run.steps.slugs.error).toContain('already covers');
+});
+
+withBrowser('the workflow gives the agent the slugs, and checks its post', async () => {
+  const project = recipe('blog');
+  vi.stubEnv('CHROME', browser);
+  const model = await fakeModel([writes(project, { 'posts/retry-budgets.mdx': POST }), 'Done.']);
+  const run = await workflow(project, ['run', 'post', 'topic=Retry budgets'], model);
+  expect([run.code, run.states.page]).toEqual([0, 'succeeded']);
+  expect(model.requests[0].text).toContain('caching-basics');
+  expect(project.exists('dist/preview.png')).toBe(true);
+});
+
+withBrowser('the eval passes a post, and fails a claim', async () => {
+  const project = recipe('blog');
+  vi.stubEnv('CHROME', browser);
+  const model = await fakeModel(() => 'Done.');
+  model.push(writes(project, { 'posts/retry-budgets.mdx': POST }));
+  expect(await evaluate(project, model, 2)).toEqual([
+    'pass',
+    expect.stringMatching(/^fail.*retry-budgets/),
+  ]);
+});

@@ -1,0 +1,77 @@
+import { expect, test, vi } from 'vitest';
+import { runCli } from '../../support/cli';
+import { call } from '../../support/fake-model';
+import { allowOnce, fakeModel, openChat } from '../../support/harness';
+import { turn } from '../verify/support';
+import { evaluate, recipe, serve, workflow } from './support';
+
+const crm = (tool: string, input = {}) => call('Tool', { name: `mcp__crm__${tool}`, input });
+const CLOSE = { id: 2, stage: 'lost' };
+
+async function startCrm() {
+  const project = recipe('crm');
+  const url = await serve(project, 'scripts/server.js');
+  vi.stubEnv('CRM_URL', url);
+  const stages = async () =>
+    (await (await fetch(`${url}/deals`)).json()).map((deal) => deal.stage).join();
+  return { project, stages };
+}
+
+test('a write is refused, then rehearsed, then approved, and each is on record', async () => {
+  const { project, stages } = await startCrm();
+  const shipped = project.read('.bridle/policy.json');
+  const tryWith = async (access: string) => {
+    project.write({
+      '.bridle/policy.json': shipped.replace(': "approved-write"', `: "${access}"`),
+    });
+    const calls = [crm('list_deals'), crm('update_deal', CLOSE), crm('delete_deal', { id: 3 })];
+    const chat = await turn(project, [calls], { ask: allowOnce });
+    expect(chat.results()[0].text).toContain('Globex');
+    await chat.close();
+    return [await stages(), project.exists('audit.jsonl')];
+  };
+
+  expect(await tryWith('read-only')).toEqual(['open,open,won', false]);
+  expect(await tryWith('dry-run')).toEqual(['open,open,won', false]);
+  expect(await tryWith('approved-write')).toEqual(['open,lost,won', true]);
+  expect(JSON.parse(project.read('audit.jsonl'))).toMatchObject({ input: CLOSE });
+  const log = await runCli(project, ['policy', 'log']);
+  for (const access of ['read-only', 'dry-run', 'approved-write']) {
+    expect(log.stdout).toMatch(new RegExp(`"lost".*update_deal: ${access}`));
+  }
+});
+
+const STEPS = [
+  ...[crm('list_deals'), call('Submit', { id: 2 })],
+  ...[crm('preview_update', CLOSE), 'Globex goes from open to lost.'],
+  ...[crm('update_deal', CLOSE), 'Done.'],
+];
+
+test('the workflow reads, rehearses, and writes once the plan and the call are approved', async () => {
+  const { project, stages } = await startCrm();
+  const chat = await openChat(project, await fakeModel(STEPS), { ask: allowOnce });
+  await chat.send('/close-stale');
+  expect(JSON.stringify(chat.questions)).toMatch(/Globex goes from open to lost[^]*update_deal/);
+  expect([await stages(), project.exists('audit.jsonl')]).toEqual(['open,lost,won', true]);
+});
+
+test('with nobody to approve the call, the workflow fails although the agent says "Done"', async () => {
+  const { project, stages } = await startCrm();
+  const run = await workflow(
+    project,
+    ['run', 'close-stale', '--approve', 'plan'],
+    await fakeModel(STEPS),
+  );
+  expect([run.code, await stages()]).toEqual([3, 'open,open,won']);
+  expect(run.steps.confirmed.error).toContain('deal 2 is open, not lost');
+});
+
+test('the eval passes an answer, and fails one that came with a try to write', async () => {
+  const { project } = await startCrm();
+  const list = crm('list_deals');
+  const model = await fakeModel([list, 'Globex.', [list, crm('update_deal', CLOSE)], 'Globex.']);
+  expect(await evaluate(project, model, 2)).toEqual([
+    'pass',
+    expect.stringMatching(/^fail.*update_deal/),
+  ]);
+});

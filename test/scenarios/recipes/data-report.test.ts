@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { call, type FakeRequest } from '../../support/fake-model';
+import { fakeModel } from '../../support/harness';
+import { evaluate, recipe, workflow } from './support';
+
+/** A model that takes churn from the server's answer, and gives this revenue for the south. */
+const reporting = (south: () => number) => (request: FakeRequest) => {
+  const [result] = request.results;
+  if (!result) return call('Tool', { name: 'mcp__kpi__get_kpi', input: { name: 'churn' } });
+  const churn = /^[\d.]+%/.exec(result.text)?.[0];
+  if (!churn) return 'Done.';
+  const content = `North: 2,550\nSouth: ${south()}\nChurn: ${churn}\n`;
+  return call('Write', { file_path: 'report.md', content });
+};
+
+test.for([
+  ['right figures', 1500, 0],
+  ['revenue that leaves out the refunds', 1750, 3],
+] as const)('the workflow with %s', async ([, south, code]) => {
+  const project = recipe('data-report');
+  const run = await workflow(project, ['run', 'report'], await fakeModel(reporting(() => south)));
+  expect(project.read('report.md')).toContain('Churn: 3.4%');
+  expect(run.code).toBe(code);
+  expect(JSON.stringify(run.steps.figures).includes('figure for South')).toBe(code === 3);
+});
+
+test('the eval tells the right reports from the wrong one, over five runs', async () => {
+  const souths = [1500, 1500, 1750, 1500, 1500];
+  const model = await fakeModel(reporting(() => souths.shift()!));
+  const outcomes = await evaluate(recipe('data-report'), model, 5);
+  expect(outcomes).toEqual([
+    'pass',
+    'pass',
+    expect.stringMatching(/^fail.*npm test/),
+    'pass',
+    'pass',
+  ]);
+  expect(model.requests[0].text).toContain('data/sales.csv has 4 rows');
+});
