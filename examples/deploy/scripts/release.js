@@ -1,4 +1,4 @@
-// The steps of a release, one for each call: node scripts/release.js STEP
+// The steps of a release, one for each call: node scripts/release.js STEP [RELEASE]
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
@@ -22,6 +22,13 @@ function diff(name, before = '', after = '') {
   return before === after ? [] : [name, ...only('- ', before, after), ...only('+ ', after, before)];
 }
 
+/** What goes out is what the plan showed, whatever was built, planned or set since. */
+function approvedPlan(id = '') {
+  const plan = load('plan');
+  if (plan.next.id === id.trim() && plan.target === DEPLOY_URL) return plan;
+  throw new Error('The release or the target is not the approved one. Start the workflow anew.');
+}
+
 const steps = {
   variables() {
     const missing = ['DEPLOY_URL', 'DEPLOY_TOKEN'].filter((name) => !process.env[name]);
@@ -35,7 +42,7 @@ const steps = {
     const id = createHash('sha256').update(JSON.stringify(files)).digest('hex').slice(0, 8);
     mkdirSync('dist', { recursive: true });
     save('release', { id, files });
-    return `Built ${id}.`;
+    return id;
   },
   async plan() {
     const [live, next] = [JSON.parse(await host('/live')), load('release')];
@@ -47,23 +54,21 @@ const steps = {
       ...names.flatMap((name) => diff(name, live.files[name], next.files[name])),
     ].join('\n');
   },
-  // What goes out is what the plan showed, whatever was built or set since.
-  async deploy() {
-    const { target, next } = load('plan');
-    if (target !== DEPLOY_URL) throw new Error(`The approved target is ${target}.`);
+  async deploy(id) {
+    const { next } = approvedPlan(id);
     await host('/live', next);
     return `${next.id} is live.`;
   },
   health: () => host('/health'),
-  async rollback() {
-    const { previous } = load('plan');
+  async rollback(id) {
+    const { previous } = approvedPlan(id);
     await host('/live', { id: previous });
     return `Rolled back to ${previous}.`;
   },
 };
 
 try {
-  console.log(await steps[process.argv[2]]());
+  console.log(await steps[process.argv[2]](process.argv[3]));
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -5,6 +5,7 @@ import { evaluate, recipe, workflow } from './support';
 
 /** A model that takes churn from the server's answer, and gives this revenue for the south. */
 const reporting = (south: () => number) => (request: FakeRequest) => {
+  if (request.lastText.includes('checks fail')) return 'It is right.';
   const [result] = request.results;
   if (!result) return call('Tool', { name: 'mcp__kpi__get_kpi', input: { name: 'churn' } });
   const churn = /^[\d.]+%/.exec(result.text)?.[0];

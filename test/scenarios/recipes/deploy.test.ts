@@ -16,7 +16,7 @@ test('nothing goes out until diff, target and rollback plan were shown and appro
   const paused = await workflow(project, ['run', 'deploy']);
   expect(paused.code).toBe(3);
   for (const shown of [`Target: ${url}`, 'first goes live again', '+ <h1>All systems are up']) {
-    expect(paused.stderr).toContain(shown);
+    expect(paused.steps.confirm.output).toContain(shown);
   }
   expect(await page()).toContain('Coming soon');
 
@@ -27,6 +27,16 @@ test('nothing goes out until diff, target and rollback plan were shown and appro
     'skipped',
   ]);
   expect(await page()).toContain('All systems are up');
+});
+
+test('an approval does not cover a release that was planned after it', async () => {
+  const { project, page } = await startHost();
+  const first = await workflow(project, ['run', 'deploy']);
+  project.write({ 'site/index.html': 'Unseen' });
+  await workflow(project, ['run', 'deploy']);
+  const run = await workflow(project, ['resume', first.id, '--approve', 'confirm']);
+  expect(run.steps.deploy.error).toContain('not the approved one');
+  expect(await page()).toContain('Coming soon');
 });
 
 test('an unhealthy release is rolled back, and its long log is cut to the cause', async () => {
@@ -50,8 +60,8 @@ test('a missing variable is named before anything is built', async () => {
 
 test('the agent cannot release by itself', async () => {
   const { project, page } = await startHost();
-  const steps = ['build', 'plan', 'deploy'].map((step) => shell(`node scripts/release.js ${step}`));
-  const chat = await turn(project, [steps]);
+  const { steps } = await workflow(project, ['run', 'deploy']);
+  const chat = await turn(project, [shell(`node scripts/release.js deploy ${steps.build.output}`)]);
   expect(chat.results().at(-1)?.text).toContain('run /deploy');
   expect(await page()).toContain('Coming soon');
 });

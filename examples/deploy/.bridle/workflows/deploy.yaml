@@ -14,7 +14,7 @@ steps:
       ${{ steps.plan.output }}
       ```
   - id: deploy
-    run: node scripts/release.js deploy
+    run: [node, scripts/release.js, deploy, '${{ steps.build.output }}']
   - id: health
     run: node scripts/release.js health
     retries: 3
@@ -22,4 +22,4 @@ steps:
   - id: rollback
     needs: [deploy, health]
     when: failure
-    run: node scripts/release.js rollback
+    run: [node, scripts/release.js, rollback, '${{ steps.build.output }}']
