@@ -53,8 +53,6 @@ const SETTINGS = {
   // Otherwise a click closes a sidebar that the editor is just restoring.
   'workbench.activityBar.iconClickBehavior': 'focus',
   'workbench.colorTheme': 'Dark Modern',
-  // The page for Workspace Trust would stay in front of the sidebar.
-  'workbench.editor.useModal': 'off',
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',

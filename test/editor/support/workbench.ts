@@ -152,6 +152,10 @@ export class Workbench {
       .first()
       .click();
     await this.statusBar.getByText('Restricted Mode').waitFor({ state: 'hidden' });
+    // Newer editors show that page in a dialog, whatever the settings say.
+    const dialog = this.page.locator('.monaco-modal-editor-block');
+    if (await dialog.isVisible()) await dialog.getByLabel('Close Modal Editor').first().click();
+    await dialog.waitFor({ state: 'hidden' });
   }
 
   private async loadAfter(action: () => Promise<void>) {
