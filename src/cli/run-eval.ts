@@ -18,6 +18,8 @@ import { saveAsEval } from '../features/evals/save';
 import { evaluate, requireCommonCase, type Evaluation } from '../features/evals/summary';
 import { loadVariants } from '../features/evals/variants';
 import { evaluationText, failuresOf } from '../features/evals/wording';
+import { traceHtml } from '../features/trace/formats';
+import { traceOf } from '../features/trace/trace';
 import { createScratch } from '../features/verify/baseline/scratch';
 import { commitVersion } from '../features/verify/versions';
 import { openConversation } from '../harness';
@@ -112,6 +114,10 @@ async function runJobs(jobs: Job[], parts: EvalParts, flags: EvalFlags): Promise
   const runOne = async (job: Job): Promise<RunResult | typeof pMapSkip> => {
     if (parts.signal.aborted) return pMapSkip;
     const result = await runJob(job, parts);
+    if (result.trace && result.outcome !== 'pass') {
+      const folder = path.join(parts.out, result.trace);
+      await writeFile(path.join(folder, 'trace.html'), traceHtml(await traceOf(folder)));
+    }
     done += 1;
     draw(`${result.case}: ${result.outcome}`);
     return result;

@@ -63,7 +63,7 @@ export function pageOf(evaluation: Evaluation): string {
       ? ''
       : markup`<h3 id="run-${index}">${titleOf(run, evaluation)}: ${run.outcome}</h3>
 <pre>${failuresOf(run).join('\n\n')}</pre>
-<details><summary>Trace</summary><pre>${run.trail.join('\n')}</pre>${run.trace ? markup`<a href="${run.trace}/log.jsonl">The whole log</a>` : ''}</details>`,
+<details><summary>Trace</summary><pre>${run.trail.join('\n')}</pre>${run.trace ? markup`<a href="${run.trace}/trace.html">The timeline</a>` : ''}</details>`,
   );
   return markup`<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
