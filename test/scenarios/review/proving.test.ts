@@ -18,6 +18,7 @@ import {
   SHOP,
   testOf,
 } from '../../support/review';
+import { lacks, useOwnPrograms } from '../verify/support';
 
 /** Every file with its time, those in .git too. */
 const stateOf = ({ root, path }: Project) =>
@@ -162,3 +163,69 @@ describe('proving', () => {
     expect(model.requests.filter(isProver)).toHaveLength(3);
   });
 });
+
+const RUNNERS = [
+  {
+    program: 'pytest',
+    base: {
+      'pyproject.toml': '[tool.pytest.ini_options]\n',
+      'test_old.py': 'def test_old():\n    assert True\n',
+    },
+    file: 'half.py',
+    code: 'def half(n):\n    return n / 2\n',
+    proof: {
+      path: 'test_half.py',
+      name: 'test_halves',
+      content:
+        'from half import half\n\ndef test_halves():\n    assert half(6) == 3, "not a half"\n',
+    },
+  },
+  {
+    name: 'vitest',
+    program: 'node',
+    base: { 'package.json': '{ "scripts": { "test": "vitest run --globals" } }' },
+    file: 'half.js',
+    code: 'export const half = (n) => n / 2;\n',
+    proof: {
+      path: 'half.test.js',
+      name: 'halves (6)',
+      content:
+        "import { half } from './half';\ntest('halves (6)', () => expect(half(6), 'not a half').toBe(3));\n",
+    },
+  },
+  {
+    name: 'the sandbox on',
+    program: 'bwrap',
+    base: {
+      '.bridle/policy.json':
+        '{ "sandbox": { "enabled": true }, "verify": { "test": "node --test" } }',
+    },
+    file: 'half.mjs',
+    code: 'export const half = (n) => n / 2;\n',
+    proof: {
+      path: 'half.test.mjs',
+      name: 'halves',
+      content:
+        "import assert from 'node:assert';\nimport { test } from 'node:test';\nimport { half } from './half.mjs';\ntest('halves', () => assert.equal(half(6), 3, 'not a half'));\n",
+    },
+  },
+];
+
+for (const { program, name = program, base, file, code, proof } of RUNNERS) {
+  test.skipIf(lacks(program))(`proves a bug with ${name}`, async () => {
+    const project = branchOf({ ...base, [file]: code }, { [file]: code.replace('/ 2', '/ 3') });
+    useOwnPrograms();
+    const model = await fakeModel([
+      hands({ ...BUG, file, quote: 'n / 3' }),
+      call('RunTest', { ...proof, failure: 'not a half' }),
+    ]);
+
+    const report = await reviewIn(await openChat(project, model));
+
+    expect(report).toMatchObject({
+      status: 'complete',
+      findings: [{ status: 'proven', proof: { base: { outcome: 'passed' } } }],
+    });
+    expect(project.git('status', '--short', '--ignored')).toBe('');
+  });
+}
