@@ -38,7 +38,7 @@ const subjects = {
 };
 
 const check = z
-  .strictObject({ ...subjects, contains: z.coerce.string(), lacks: z.coerce.string() })
+  .strictObject({ ...subjects, contains: text, lacks: text })
   .partial()
   .extend({ severity: severity.default('high') })
   .refine((given) => Object.keys(given).filter((key) => key in subjects).length === 1, {
@@ -56,7 +56,7 @@ const evalCase = z
     version: z.literal(1, 'This case is for a newer Bridle').optional(),
     description: z.string().optional(),
     fixture: text.optional(),
-    ref: z.coerce.string().optional(),
+    ref: text.optional(),
     files: files.optional(),
     setup: text.optional(),
     prompt: z.union([text, z.array(text).min(1)]).optional(),
@@ -83,8 +83,10 @@ export function isDecisive(given: { severity: keyof typeof WEIGHTS }): boolean {
   return WEIGHTS[given.severity] >= WEIGHTS.high;
 }
 
-export function needsTrust({ setup, checks, allowedTools, mode }: Case): boolean {
-  const runsCommands = setup !== undefined || checks.some(({ command }) => command);
+/** A review and a verdict rest on the project's checks, which are commands too. */
+export function needsTrust({ setup, review, checks, allowedTools, mode }: Case): boolean {
+  const runsCommands =
+    (setup ?? review) !== undefined || checks.some((each) => each.command ?? each.verdict);
   return runsCommands || allowedTools !== undefined || mode === 'bypassPermissions';
 }
 

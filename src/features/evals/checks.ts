@@ -78,7 +78,8 @@ async function failureOf(check: Check, evidence: Evidence): Promise<string | fal
 
 function textFailure({ contains, lacks }: Check, content: string | undefined): string | false {
   if (content === undefined) return 'There is no such file.';
-  const text = content.replaceAll('\r\n', '\n');
-  if (contains !== undefined && !text.includes(contains)) return 'The text is not there.';
-  return lacks !== undefined && text.includes(lacks) && 'The text is there.';
+  const text = content.replaceAll('\r\n', '\n').normalize();
+  if (contains !== undefined && !text.includes(contains.normalize()))
+    return 'The text is not there.';
+  return lacks !== undefined && text.includes(lacks.normalize()) && 'The text is there.';
 }

@@ -4,7 +4,7 @@ import { comparisonLines, failuresOf, MEASURE_NAMES, rounded, tableOf, titleOf }
 
 // The reports that are markup: JUnit XML, and one HTML page that loads nothing and runs no script.
 
-const PLOT = { width: 240, margin: 8 };
+const PLOT = { width: 170, margin: 8 };
 const STYLE = `:root { color-scheme: light dark; font: 14px/1.5 system-ui, sans-serif }
 body { max-width: 90rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
@@ -89,7 +89,7 @@ function variantOf(variant: Evaluation['summary'][number], { k, runs }: Evaluati
     });
     return markup`<tr><td>${name}</td><td>${intervalOf(figures ?? variant)}</td>${cells.map((cell) => markup`<td>${cell}</td>`)}<td>${links}</td></tr>\n`;
   });
-  const heads = [...heading.toSpliced(1, 0, 'Pass rate, 0 to 100%'), 'Not passed'].map(
+  const heads = [...heading.toSpliced(1, 0, 'Pass rate, 0 to 100%'), 'Traces'].map(
     (cell) => markup`<th>${cell}</th>`,
   );
   return markup`<h2>${variant.name}: ${variant.model}</h2><div class="scroll"><table class="rates"><tr>${heads}</tr>${lines}</table></div>`;

@@ -1,0 +1,145 @@
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { call, hold, startFakeModel } from '../support/fake-model';
+import {
+  branchOf,
+  BUG,
+  BUGGY_PRICE,
+  concludes,
+  FALSE_ALARM,
+  hands,
+  PROOF,
+  reviewers,
+  SHOP,
+} from '../support/review';
+import { ChatPage } from './support/chat';
+import { startEditor, type Editor } from './support/editor';
+import { eventually } from './support/workbench';
+
+const DOUBT = {
+  ...BUG,
+  severity: 'low',
+  category: 'missing-test',
+  file: 'src/tax.js',
+  line: 1,
+  quote: 'export const tax',
+  title: 'No test covers the tax ![x](command:bridle.stop)',
+};
+
+const project = branchOf(
+  SHOP,
+  { 'src/price.js': BUGGY_PRICE, 'src/tax.js': 'export const tax = 0.19;\n' },
+  { cleanUp: afterAll },
+);
+const proving = hold(call('RunTest', PROOF));
+const model = await startFakeModel(
+  reviewers({
+    prove: ({ text }) => {
+      if (text.includes(FALSE_ALARM.title)) return concludes('refuted', 'Line 2 handles it.');
+      return text.includes(BUG.title) ? proving : concludes('likely');
+    },
+  }),
+);
+let editor: Editor;
+let chat: ChatPage;
+
+beforeAll(async () => {
+  const settings = { 'comments.openView': 'never' };
+  editor = await startEditor({
+    folders: [project.root],
+    env: { ...project.env, ...model.env },
+    settings,
+  });
+  chat = new ChatPage(editor);
+});
+afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
+afterAll(async () => {
+  await editor?.close();
+  await model.close();
+});
+
+const listed = (text: string) =>
+  editor.page.locator('.sidebar').getByRole('treeitem', { name: text });
+const thread = () => editor.page.locator('.review-widget:visible');
+const threadButton = (label: string) => thread().locator(`a[aria-label^="${label}"]`);
+const problems = (errors: number) =>
+  editor.statusBar.getByLabel(errors > 0 ? `Errors: ${errors}` : 'No Problems').first();
+
+test('one click in Source Control proves the planted bug on its line, and drops the false finding', async () => {
+  model.push(hands(BUG, FALSE_ALARM, DOUBT));
+  await editor.page.locator('.activitybar a[aria-label^="Source Control"]').click();
+  await editor.page.locator('.scm-view').first().hover();
+  await editor.page.locator('.sidebar a[aria-label^="Review Branch"]').first().click();
+  await editor.answerModal('Always allow');
+
+  await chat.sees('2 of 3 findings tested');
+  await chat.button('Cancel', chat.card('Review')).waitFor();
+  await editor.screenshot('findings-progress');
+  proving.release();
+
+  await listed(`${BUG.title}, high, proven, src/price.js:4`).click();
+  await thread().getByText('fails on the branch, and passes on the base').waitFor();
+  await problems(1).waitFor();
+  await chat.sees('1 claim dropped');
+  expect(await listed(FALSE_ALARM.title).count()).toBe(0);
+  expect(project.git('status', '--short')).toBe('');
+  await editor.screenshot('findings');
+
+  await threadButton('Show the Proof').click();
+  await editor.page
+    .locator('.view-line', { hasText: /✖\scounts\sthe\sfirst/ })
+    .first()
+    .waitFor();
+  await editor.screenshot('findings-proof');
+});
+
+test('a reply gets an answer in the thread, and a dismissed finding leaves', async () => {
+  await listed('No test covers the tax').click();
+  await thread().getByText(DOUBT.title).waitFor();
+  model.push('Because the rate can change.');
+  await thread().locator('.review-thread-reply-button').click();
+  await editor.page.keyboard.type('Why?');
+  await thread().locator('.monaco-button', { hasText: 'Reply' }).click();
+  await thread().getByText('Because the rate can change.').waitFor();
+  expect(model.requests.at(-1)?.lastText).toContain('src/tax.js:1');
+  await editor.screenshot('findings-reply');
+
+  await threadButton('Dismiss').click();
+  await listed('No test covers the tax').waitFor({ state: 'hidden' });
+  await thread().waitFor({ state: 'hidden' });
+});
+
+test('the test is kept, Fix ends verified, and the next review says that it is fixed', async () => {
+  await listed(BUG.title).click();
+  await threadButton('Keep the Test').click();
+  await eventually(() => expect(project.read(PROOF.path)).toBe(PROOF.content));
+  await editor.page.locator('.tab.active', { hasText: 'first-item.test.js' }).waitFor();
+
+  const file_path = 'src/price.js';
+  model.push(
+    call('Read', { file_path }),
+    call('Edit', { file_path, old_string: 'i = 1', new_string: 'i = 0' }),
+    'Mended.',
+  );
+  await listed(BUG.title).hover();
+  await listed(BUG.title).locator('a[aria-label^="Fix"]').click();
+  await editor.diff.locator('.editor.modified .view-line', { hasText: /i\s=\s0/ }).waitFor();
+  await editor.titleButton('Accept').first().click();
+  await chat.sees('Verified');
+  await listed('changed since').waitFor();
+  await problems(0).waitFor();
+
+  await editor.send('/review');
+  await chat.sees(`Fixed: ${BUG.title}`);
+  await editor.page.locator('.sidebar').getByText('Nothing found.').waitFor();
+  await editor.screenshot('findings-fixed');
+});
+
+test('Save as eval makes a case of a message and the files before it', async () => {
+  await chat.pressOnMessage('Fix the finding', 'Save as eval');
+  await editor.page.locator('.tab.active', { hasText: 'fix-the-finding' }).waitFor();
+  const saved = project.read('.bridle/evals/fix-the-finding-at-src.yaml');
+  expect(saved).toContain(`ref: ${project.git('rev-parse', 'HEAD')}`);
+  expect(saved).toContain(PROOF.path);
+  expect(saved).not.toContain('i = 0');
+  await editor.screenshot('save-as-eval');
+});
