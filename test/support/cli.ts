@@ -10,12 +10,17 @@ export interface CliOptions {
   env?: Record<string, string | undefined>;
   stdin?: string;
   cwd?: string;
+  /** No file that it writes can grow beyond this. */
+  fileLimitKb?: number;
 }
 
 /** Starts the built CLI (`npm run build`) in the project. `done` resolves when it has exited. */
 export function startCli(project: Project, args: string[], options: CliOptions = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ANTHROPIC_'));
-  const child = spawn(process.execPath, [CLI, ...args], {
+  const limit = options.fileLimitKb;
+  const limiting = limit ? ['bash', '-c', `ulimit -f ${limit}; exec "$@"`, 'bash'] : [];
+  const [program, ...rest] = [...limiting, process.execPath, CLI, ...args];
+  const child = spawn(program, rest, {
     cwd: options.cwd ?? project.root,
     env: { ...Object.fromEntries(inherited), ...project.env, ...options.env },
   });

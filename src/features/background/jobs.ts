@@ -111,7 +111,7 @@ export class Jobs {
     const rows = this.running.map(({ id, name }) => ({
       label: name,
       status: 'running' as const,
-      actions: [{ ...stopAction(id), icon: 'debug-stop' }],
+      actions: [{ ...stopAction(id), icon: 'stop-circle' }],
     }));
     if (rows.length === 0) this.agent.unpin(PINNED_ID);
     else this.agent.pin({ id: PINNED_ID, title: 'In the background', icon: 'pulse', rows });

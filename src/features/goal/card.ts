@@ -12,7 +12,8 @@ export function pinnedCard(goal: Goal, activity?: string): Card {
     detail: activity ?? 'not met yet',
     icon: 'target',
     status: activity ? 'running' : undefined,
-    rows: rowsOf(goal),
+    // When the agent is idle, the report just above gives the reason.
+    rows: rowsOf(activity ? goal : { ...goal, reason: undefined }),
     actions: [...(activity ? [] : [goOn]), { label: 'Clear', action: 'goal.clear' }],
   };
 }
