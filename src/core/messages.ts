@@ -24,7 +24,7 @@ export const contentBlock = z.discriminatedUnion('type', [
 
 const toolUseBlock = z.object({
   type: z.literal('tool_use'),
-  id: z.string(),
+  id: z.string().regex(/^[\w-]+$/),
   name: z.string(),
   input: z.unknown(),
 });

@@ -51,58 +51,65 @@ function logFolders({ env }: Project) {
   return logs.map((file) => path.join(env.BRIDLE_HOME, path.dirname(file)));
 }
 
-test.skipIf(process.platform === 'win32').each(seeds)('seed %i', { timeout: 600_000 }, async (seed) => {
-  const random = seeded(seed);
-  const project = createProject(FILES);
-  const marker = `soak-${path.basename(project.base)}`;
-  let fault: (typeof FAULTS)[number] = 'none';
-  const wild = wildModel(seeded(-seed), marker, () => fault === 'api');
-  const model = await fakeModel(wild, { contextWindow: 20_000 });
-  const { env } = model;
-  const added = await runCli(project, ['schedule', 'add', '@yearly', 'Work']);
-  const schedule = /\b[0-9a-f]{6,}\b/.exec(added.stdout)![0];
-  let usersText = 'user: café\r\n';
+test.skipIf(process.platform === 'win32').each(seeds)(
+  'seed %i',
+  { timeout: 600_000 },
+  async (seed) => {
+    const random = seeded(seed);
+    const project = createProject(FILES);
+    const marker = `soak-${path.basename(project.base)}`;
+    let fault: (typeof FAULTS)[number] = 'none';
+    const wild = wildModel(seeded(-seed), marker, () => fault === 'api');
+    const model = await fakeModel(wild, { contextWindow: 20_000 });
+    const { env } = model;
+    const added = await runCli(project, ['schedule', 'add', '@yearly', 'Work']);
+    const schedule = /\b[0-9a-f]{6,}\b/.exec(added.stdout)![0];
+    let usersText = 'user: café\r\n';
 
-  const run = async (args: string[], fileLimitKb?: number) => {
-    const cli = startCli(project, args, { env, fileLimitKb });
-    if (fault === 'stop' || fault === 'kill') {
-      await Promise.race([model.request(model.requests.length + random(3)), cli.done]);
-      await sleep(random(150));
-      cli.child.kill(fault === 'stop' ? 'SIGINT' : 'SIGKILL');
+    const run = async (args: string[], fileLimitKb?: number) => {
+      const cli = startCli(project, args, { env, fileLimitKb });
+      if (fault === 'stop' || fault === 'kill') {
+        await Promise.race([model.request(model.requests.length + random(3)), cli.done]);
+        await sleep(random(150));
+        cli.child.kill(fault === 'stop' ? 'SIGINT' : 'SIGKILL');
+      }
+      const { code, stderr } = await cli.done;
+      const story = `${fault}: bridle ${args.join(' ')}\n${stderr}`;
+      expect(stderr, story).not.toMatch(/^Node\.js v|TypeError|is not a function|of undefined/m);
+      if (fault === 'none') expect(code, story).not.toBe(1);
+      return story;
+    };
+    const anyArgs = () => pick(random, INVOCATIONS).map((arg) => arg.replace('SCHEDULE', schedule));
+
+    for (let count = 0; count < RUNS_PER_PROJECT; count++) {
+      fault = FAULTS[(seed + count) % FAULTS.length];
+      const typed = `user: line ${count}\r\n`;
+      fs.appendFileSync(project.path('shared.txt'), typed);
+      usersText += typed;
+
+      const args = count === 0 ? ['-p', 'Work', '--trust'] : anyArgs();
+      const story = await (fault === 'disk'
+        ? withFullDisk(project, 4 + random(80), (limit) => run(args, limit))
+        : Promise.all([args, ...(fault === 'twice' ? [anyArgs()] : [])].map((each) => run(each))));
+
+      expect(
+        model.refused.map(({ reason }) => reason),
+        `${story}`,
+      ).toEqual([]);
+      expect(project.read('shared.txt').replace(/( x)+/, ''), `${story}`).toBe(
+        FILES['shared.txt'].replace('user: café\r\n', usersText),
+      );
+      const patient = { timeout: 20_000, message: `${story}` };
+      await expect.poll(() => leftRunning(project, marker), patient).toEqual([]);
+      fs.rmSync(project.path('pids'), { force: true });
+      for (const folder of logFolders(project)) {
+        const numbers = (await readLog(folder)).events.map(({ seq }) => seq);
+        expect(numbers, folder).toEqual([...new Set(numbers)].sort((a, b) => a - b));
+      }
     }
-    const { code, stderr } = await cli.done;
-    const story = `${fault}: bridle ${args.join(' ')}\n${stderr}`;
-    expect(stderr, story).not.toMatch(/^Node\.js v|TypeError|is not a function|of undefined/m);
-    if (fault === 'none') expect(code, story).not.toBe(1);
-    return story;
-  };
-  const anyArgs = () => pick(random, INVOCATIONS).map((arg) => arg.replace('SCHEDULE', schedule));
 
-  for (let count = 0; count < RUNS_PER_PROJECT; count++) {
-    fault = FAULTS[(seed + count) % FAULTS.length];
-    const typed = `user: line ${count}\r\n`;
-    fs.appendFileSync(project.path('shared.txt'), typed);
-    usersText += typed;
-
-    const args = count === 0 ? ['-p', 'Work', '--trust'] : anyArgs();
-    const story = await (fault === 'disk'
-      ? withFullDisk(project, 4 + random(80), (limit) => run(args, limit))
-      : Promise.all([args, ...(fault === 'twice' ? [anyArgs()] : [])].map((each) => run(each))));
-
-    expect(model.refused.map(({ reason }) => reason), `${story}`).toEqual([]);
-    expect(project.read('shared.txt').replace(/( x)+/, ''), `${story}`).toBe(
-      FILES['shared.txt'].replace('user: café\r\n', usersText),
-    );
-    const patient = { timeout: 20_000, message: `${story}` };
-    await expect.poll(() => leftRunning(project, marker), patient).toEqual([]);
-    fs.rmSync(project.path('pids'), { force: true });
-    for (const folder of logFolders(project)) {
-      const numbers = (await readLog(folder)).events.map(({ seq }) => seq);
-      expect(numbers, folder).toEqual([...new Set(numbers)].sort((a, b) => a - b));
-    }
-  }
-
-  fault = 'none';
-  model.push('Done.');
-  await run(['-p', 'One more', '--continue', '--trust']);
-});
+    fault = 'none';
+    model.push('Done.');
+    await run(['-p', 'One more', '--continue', '--trust']);
+  },
+);

@@ -1,4 +1,12 @@
-import { call, fail, reply, say, think, type FakeRequest, type Reply } from '../../support/fake-model';
+import {
+  call,
+  fail,
+  reply,
+  say,
+  think,
+  type FakeRequest,
+  type Reply,
+} from '../../support/fake-model';
 import { fixture, mcpJson } from '../../support/mcp';
 
 export type Random = (below: number) => number;
@@ -13,7 +21,8 @@ export const FILES = {
   'shared.txt': '\uFEFFagent:\r\n\r\n\r\n\r\n\r\n\r\nuser: café\r\n',
   'AGENTS.md': 'Be brief.\n',
   '.claude/skills/tidy/SKILL.md': '---\ndescription: Tidies up\n---\nTidy up.\n',
-  '.bridle/workflows/chore.yaml': 'steps:\n  - { id: a, run: echo a }\n  - { id: b, agent: Work }\n',
+  '.bridle/workflows/chore.yaml':
+    'steps:\n  - { id: a, run: echo a }\n  - { id: b, agent: Work }\n',
   '.bridle/policy.json': JSON.stringify({
     maxSteps: 14,
     permissions: { defaultMode: 'bypassPermissions', deny: ['Bash(curl *)'] },
@@ -21,8 +30,6 @@ export const FILES = {
   }),
   ...mcpJson({ desk: fixture() }),
 };
-
-
 
 export const INVOCATIONS = [
   ...Array(4).fill(['-p', 'Go on', '--continue', '--trust']),
