@@ -43,7 +43,7 @@ export function traceJsonl(turns: Span[]): string {
 
 const STYLE = `
 body { font: var(--vscode-font-size, 13px) var(--vscode-font-family, system-ui); padding: 8px 16px; min-width: 620px }
-.row { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) repeat(5, 4.6em); gap: 6px; align-items: center; line-height: 22px }
+.row { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) repeat(5, 5.2em); gap: 6px; align-items: center; line-height: 22px }
 .row > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .row > :nth-child(n + 3) { text-align: right; font-variant-numeric: tabular-nums }
 .row:hover { background: var(--vscode-list-hoverBackground, #8882) }
@@ -51,7 +51,7 @@ summary { cursor: pointer; font-weight: 600 }
 summary > :first-child::before { content: '▸ ' }
 [open] > summary > :first-child::before { content: '▾ ' }
 body > details { border-top: 1px solid var(--vscode-panel-border, #8886); padding: 4px 0 }
-small, header { font: inherit; font-weight: 400; color: var(--vscode-descriptionForeground, GrayText) }
+small, header { font: inherit; font-weight: 400; opacity: 0.75 }
 svg { width: 100%; height: 10px; fill: var(--vscode-descriptionForeground, gray) }
 .model svg { fill: var(--vscode-charts-blue, #3794ff) }
 .tool svg { fill: var(--vscode-charts-green, #388a34) }
