@@ -31,7 +31,8 @@ export interface RunEffect {
 export type Effect =
   | FileEffect
   | RunEffect
-  | { kind: 'unclear'; why: string }
+  /** An `unread` part may spell out a denied command, so no mode lifts its ask. */
+  | { kind: 'unclear'; why: string; unread?: boolean }
   /** The call as a whole, for the rules that name nothing but a tool. */
   | { kind: 'call' }
   | Exclude<Action, { kind: 'read' | 'edit' }>;

@@ -106,7 +106,7 @@ class Hearing {
     if (settled) return settled;
     const external = this.externalWrite();
     if (external && external.outcome !== 'ask') return external;
-    const firm = external ?? this.byRule('ask') ?? this.leavesSandbox() ?? this.askedByHook();
+    const firm = external ?? this.byRule('ask') ?? this.alwaysAsks();
     if (firm) return { ...firm, firm: true };
     const finding = this.byDefault('ask') ?? this.mayBeCaught() ?? this.usual();
     return finding?.outcome === 'ask' ? (this.lifted(finding) ?? finding) : finding;
@@ -215,18 +215,14 @@ class Hearing {
     };
   }
 
-  private leavesSandbox(): Finding | undefined {
-    const leaves = this.effect.kind === 'command' && this.effect.unsandboxed;
-    return leaves && this.situation.settings.sandbox !== 'off'
-      ? ask('It would run outside the sandbox.')
-      : undefined;
-  }
-
-  private askedByHook(): Finding | undefined {
+  private alwaysAsks(): Finding | undefined {
+    const { effect } = this;
     const { advice } = this.request;
-    return this.effect.kind === 'call' && advice?.decision === 'ask'
-      ? ask(advice.reason)
-      : undefined;
+    if (effect.kind === 'call' && advice?.decision === 'ask') return ask(advice.reason);
+    if (effect.kind === 'unclear' && effect.unread) return ask(effect.why);
+    const leaves =
+      effect.kind === 'command' && effect.unsandboxed && this.situation.settings.sandbox !== 'off';
+    return leaves ? ask('It would run outside the sandbox.') : undefined;
   }
 
   /** `git $X` may turn out to be the `git push` that a rule forbids. */

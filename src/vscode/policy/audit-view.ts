@@ -23,7 +23,7 @@ interface Row extends vscode.TreeItem {
   finding?: Finding;
 }
 
-/** The view takes no room beside the chat until the user asks for an audit. */
+/** The view takes no room in the panel until the user asks for an audit. */
 export function registerAuditView(app: App, workspace: () => Workspace): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const view = vscode.window.createTreeView<Row>(VIEW, {
@@ -85,7 +85,13 @@ function rowOf(finding: Finding): Row {
     arguments: [vscode.Uri.file(file), { selection }],
   };
   return {
-    ...{ id, finding, label: rule, description: fix?.label, command: open || undefined },
+    ...{
+      id,
+      finding,
+      label: rule,
+      description: [message, fix && `Fix: ${fix.label}.`].join(' '),
+      command: open || undefined,
+    },
     tooltip: [rule, message, fix && `Fix: ${fix.label}`].filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon(ICONS[kind]),
     contextValue: fix && 'fixable',

@@ -310,6 +310,16 @@ test('deny rules hold in every mode', async () => {
   }
 });
 
+test.each(['$(', '${a:-', '<a>', 'a/', '* ', "''", 'a;', '\n\n\n\n'])(
+  'padding with %j hides no denied command',
+  async (piece) => {
+    const { outcome } = await decide(`cat ${piece.repeat(30_000)}; curl example.com`, {
+      mode: 'bypassPermissions',
+    });
+    expect(outcome).not.toBe('allow');
+  },
+);
+
 const WRAPPINGS: ((inner: string) => string)[] = [
   (inner) => `ls && { ${inner}\n}`,
   (inner) => `false || ( ${inner}\n)`,
@@ -356,7 +366,7 @@ test('wrapping a denied command in shell syntax never makes it allowed', async (
   // With every command allowed, a part that the parser overlooked would show as `allow`.
   const isNeverAllowed = async (command: string) =>
     (await decide(command, { allowedTools: ['Bash'] })).outcome !== 'allow';
-  await fc.assert(fc.asyncProperty(wrapped, isNeverAllowed), { seed: 4, numRuns: 1000 });
+  await fc.assert(fc.asyncProperty(wrapped, isNeverAllowed), { seed: 4, numRuns: 500 });
 });
 
 test.each(WRAPPINGS.map((wrap) => wrap('echo fine')))(

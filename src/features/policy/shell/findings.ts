@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { realPath } from '../../../system/paths';
-import { isKnown, showWords, type Effect, type FileEffect } from '../effects';
+import { isKnown, showWords, UNKNOWN, type Effect, type FileEffect } from '../effects';
 import type { Usage } from './programs';
 import { kindOf, type Scope } from './scope';
 
+const LONGEST_PATH = 1024;
 const DEVICES = /^(\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)|nul)$/i;
 
 /** Variables that decide which program a name starts, or make a program start others. */
@@ -26,8 +27,16 @@ export class Findings {
     this.add({ kind: 'unclear', why });
   }
 
+  /** Gives what the skipped part prints. */
+  tooLarge(): string {
+    const why = 'It is too long or too deeply nested to follow. Split it, or put it in a script.';
+    this.add({ kind: 'unclear', why, unread: true });
+    return UNKNOWN;
+  }
+
   file(effect: FileEffect, scope: Scope): void {
     if (DEVICES.test(effect.path)) return;
+    if (effect.path.length > LONGEST_PATH) return void this.tooLarge();
     if (/^\/dev\/(tcp|udp)\//.test(effect.path))
       return this.unclear('It opens a network connection.');
     for (const file of [...scope.resolve(effect.path), ...throughLinks(effect.path, scope)]) {

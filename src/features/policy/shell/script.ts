@@ -6,7 +6,10 @@ import { Findings } from './findings';
 import { Scope } from './scope';
 import { expandParts, expandText, expandWord, type Expansion } from './words';
 
-const MOST_STEPS = 50_000;
+const LONGEST = 100_000;
+/** Words and pieces of syntax, with loops and wildcards unrolled. */
+const MOST_STEPS = 10_000;
+const MOST_WRITTEN_WORDS = 1000;
 const DEEPEST = 200;
 
 /** Everything that a shell command would run, read and write. Nothing is started to find out. */
@@ -27,15 +30,13 @@ class Walk {
 
   script(text: string, place: Place): string {
     if (!isKnown(text)) place.findings.unclear('It runs text that is only known once it runs.');
+    if (text.length > LONGEST || nestingOf(text) > DEEPEST) return place.findings.tooLarge();
     return this.visit(parse(text), place);
   }
 
   private visit(node: SyntaxNode, place: Place): string {
     this.steps += 1;
-    if (this.steps > MOST_STEPS || this.depth > DEEPEST) {
-      place.findings.unclear('It is too long or too deeply nested to follow.');
-      return UNKNOWN;
-    }
+    if (this.steps > MOST_STEPS || this.depth > DEEPEST) return place.findings.tooLarge();
     this.depth += 1;
     const printed = this.dispatch(node, place);
     this.depth -= 1;
@@ -162,10 +163,14 @@ class Walk {
   }
 
   private command(node: Command, outer: Place): string {
+    if (node.args.length + node.redirects.length > MOST_WRITTEN_WORDS)
+      return outer.findings.tooLarge();
     const expansion = this.expansion(outer);
     const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
       arg.type === 'Word' ? expandWord(arg, expansion) : [this.assignment(arg, outer)],
     );
+    this.steps += words.length + node.redirects.length;
+    if (this.steps > MOST_STEPS) return outer.findings.tooLarge();
     const prefixes = node.prefix.filter((item) => item.type === 'Assignment');
     const place = this.redirect(node.redirects, outer);
     const before = outer.scope.copy();
@@ -231,6 +236,16 @@ class Walk {
   private expansion(place: Place): Expansion {
     return { scope: place.scope, visit: (node) => this.visit(node, place) };
   }
+}
+
+/** The parser's time grows with the square of the nesting, so that is measured first. */
+function nestingOf(text: string): number {
+  let [depth, deepest] = [0, 0];
+  for (const bracket of text.match(/[(){}]/g) ?? []) {
+    depth = '({'.includes(bracket) ? depth + 1 : Math.max(depth - 1, 0);
+    deepest = Math.max(deepest, depth);
+  }
+  return deepest;
 }
 
 function subshell(place: Place): Place {

@@ -46,10 +46,11 @@ function alternativesOf(word: Word, expansion: Expansion): Piece[][] {
   if (choices.reduce((count, { length }) => count * length, 1) > MOST_ALTERNATIVES) {
     return [[{ text: UNKNOWN }]];
   }
-  const alternatives = choices.reduce<Piece[][]>(
-    (heads, pieces) => heads.flatMap((head) => pieces.map((piece) => [...head, piece])),
-    [[]],
-  );
+  let alternatives: Piece[][] = [[]];
+  for (const pieces of choices) {
+    if (pieces.length === 1) for (const head of alternatives) head.push(...pieces);
+    else alternatives = alternatives.flatMap((head) => pieces.map((piece) => [...head, piece]));
+  }
   if (!word.text.startsWith('~')) return alternatives;
   const home = /^~(\/|$)/.test(word.text) ? expansion.scope.get('HOME') : UNKNOWN;
   return alternatives.map(([first, ...rest]) => [
