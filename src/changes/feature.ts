@@ -11,7 +11,10 @@ export function callWatching(watcher: Watcher, writer: FileWriter): Feature {
     async beforeTool(context) {
       if (!mayChangeFilesUnseen(context)) return;
       const { agent, call, signal } = context;
-      const beginning = watcher.begin(/git/i.test(JSON.stringify(call.input)));
+      const beginning = watcher.begin({
+        mayPrune: /git/i.test(JSON.stringify(call.input)),
+        mayShare: true,
+      });
       // The result is logged after every hook, and also when a later feature refuses the call.
       const unsubscribe = agent.log.appended.on((event) => {
         if (event.type !== 'stop' && (event.type !== 'result' || event.callId !== call.id)) return;

@@ -63,7 +63,7 @@ export function createChanges({ agent, guard }: { agent: Agent; guard: Guard }):
     trees: new DiskTrees(tracker),
     checkpoints: new JournalCheckpoints(tracker, set),
     async attribute(work) {
-      const end = await watcher.begin(false);
+      const end = await watcher.begin();
       return work().finally(end);
     },
   };

@@ -1,23 +1,51 @@
-import { randomUUID } from 'node:crypto';
-import { withSlashes } from '../system/paths';
-import { sameContent, type Version } from './copies';
-import { savableSize, stage, type Folder } from './disk/folder';
+import { createHash, randomUUID } from 'node:crypto';
+import { isInside, withSlashes } from '../system/paths';
+import { earlierContent } from './checkpoints/plan';
+import { blobOf, sameContent, type Version } from './copies';
+import { savableSize, type Folder } from './disk/folder';
 import { readBlobs } from './disk/repository';
 import { Shadow } from './disk/shadow';
-import { copyIndex, remove } from './disk/store';
+import { remove } from './disk/store';
 import { readDisk } from './files';
-import { earlierContent } from './checkpoints/plan';
+import { pause } from './spans';
 import type { Tracker } from './tracker';
 import type { ChangeMark, TreeChange, TreeId, Trees } from './types';
 
-const STATUS: Record<string, TreeChange['status']> = { A: 'created', D: 'deleted' };
+/** One workspace folder: what its index held, and what differed from that. Both are by name. */
+interface Part {
+  folder: Folder;
+  indexed: ReadonlyMap<string, Version>;
+  differing: ReadonlyMap<string, Version | undefined>;
+}
 
-/** A `TreeId` is the git tree of each workspace folder, joined by dashes. */
+type ByPath = Iterable<[path: string, version: Version | undefined]>;
+
+const MAX_KEPT = 100;
+
+/** Trees are held in memory, so that making and comparing them takes a scan and no other process. */
 export class DiskTrees implements Trees {
+  private readonly trees = new Map<TreeId, Part[]>();
+
   constructor(private readonly tracker: Tracker) {}
 
-  snapshot(): Promise<TreeId> {
-    return this.write(new Map());
+  async snapshot(): Promise<TreeId> {
+    const { journal, watcher } = this.tracker;
+    const parts = await watcher.withCurrentDisk((disk) => {
+      if (disk.folders.length === 0) throw new Error([...disk.gaps].join(' '));
+      const seen = new Map([...disk.recent].map(([path, { version }]) => [path, version]));
+      // What the agent wrote counts even if git ignores it: it can break the checks too.
+      for (const path of journal.paths) {
+        if (seen.has(path) || !disk.folderOf(path) || savableSize(path) === undefined) continue;
+        seen.set(path, journal.copies.save(readDisk(path)));
+      }
+      const bare = (folder: Folder): Part => ({
+        folder,
+        indexed: folder.versions,
+        differing: new Map(),
+      });
+      return disk.folders.map((folder) => overlaid(bare(folder), seen));
+    });
+    return this.keep(parts);
   }
 
   async mark(): Promise<ChangeMark> {
@@ -25,128 +53,147 @@ export class DiskTrees implements Trees {
     return this.tracker.journal.end;
   }
 
-  async withoutAgentChanges(mark: ChangeMark): Promise<TreeId> {
-    const { journal, watcher, files } = this.tracker;
-    await watcher.settled();
-    const earlier = new Map<string, Version | undefined>();
-    await files.run(async () => {
+  async changedSince(mark: ChangeMark): Promise<boolean> {
+    await this.tracker.watcher.settled();
+    const { roots } = this.tracker.agent.workspace;
+    const paths = [...(await this.earlierVersions(mark)).keys()];
+    return paths.some((path) => roots.some((root) => isInside(root, path)));
+  }
+
+  async withoutAgentChanges(mark: ChangeMark, now?: TreeId): Promise<TreeId> {
+    const parts = this.partsOf(now ?? (await this.snapshot()));
+    const earlier = await this.earlierVersions(mark);
+    return this.keep(parts.map((part) => overlaid(part, earlier)));
+  }
+
+  async diff(from: TreeId, to: TreeId): Promise<TreeChange[]> {
+    const changes = new Map<string, TreeChange>();
+    for (const [place, now] of this.partsOf(to).entries()) {
+      await pause();
+      const old = this.partsOf(from)[place] ?? now;
+      const sources = [old.differing, now.differing];
+      if (old.indexed !== now.indexed) sources.push(old.indexed, now.indexed);
+      for (const name of sources.flatMap((source) => [...source.keys()]).sort()) {
+        const [before, after] = [versionIn(old, name), versionIn(now, name)];
+        if (before === after) continue;
+        const path = now.folder.shadow.pathOf(name);
+        changes.set(path, { path, status: !before ? 'created' : after ? 'edited' : 'deleted' });
+      }
+    }
+    return [...changes.values()];
+  }
+
+  async read(tree: TreeId, path: string): Promise<Buffer | undefined> {
+    const { copies } = this.tracker.journal;
+    const part = innermost(this.partsOf(tree), path);
+    const version = part && versionIn(part, part.folder.shadow.nameOf(path));
+    if (!version) return undefined;
+    if (copies.has(version)) return copies.load(version)?.bytes;
+    return (await readBlobs([blobOf(version)], part.folder.shadow.options(true)))[0];
+  }
+
+  async list(tree: TreeId, root: string): Promise<string[]> {
+    return namesBelow(this.partAt(tree, root), root);
+  }
+
+  async export(tree: TreeId, root: string, target: string): Promise<void> {
+    const part = this.partAt(tree, root);
+    const { place } = part.folder.shadow;
+    const shadow = new Shadow({ ...place, index: `${place.index}-${randomUUID()}` });
+    const { copies } = this.tracker.journal;
+    const sources = [...part.differing.values()].flatMap((version) =>
+      version ? `${withSlashes(copies.fileOf(version))}\n` : [],
+    );
+    try {
+      const store = ['hash-object', '-w', '--no-filters', '--stdin-paths'];
+      await shadow.git(store, { ...shadow.options(), input: sources.join('') });
+      const prefix = prefixOf(part, root);
+      const names = await namesBelow(part, root);
+      await shadow.set(names.map((name) => [name, versionIn(part, prefix + name)]));
+      const { env, signal } = shadow.options(true);
+      const options = { cwd: target, env: { ...env, GIT_WORK_TREE: target }, signal };
+      await shadow.git(['checkout-index', '--all', '--force'], options);
+    } finally {
+      await remove(shadow.place.index);
+    }
+  }
+
+  /** The files that would be other than they are without the agent's changes since `mark`. */
+  private earlierVersions(mark: ChangeMark): Promise<Map<string, Version | undefined>> {
+    const { journal, files } = this.tracker;
+    return files.run(async () => {
+      const earlier = new Map<string, Version | undefined>();
       for (const path of journal.paths) {
         if (journal.movesSince(path, mark).length === 0) continue;
         const now = readDisk(path);
         const { content } = await earlierContent(journal, path, mark, now);
         if (!sameContent(content, now)) earlier.set(path, journal.copies.save(content));
       }
+      return earlier;
     });
-    return this.write(earlier);
   }
 
-  async diff(from: TreeId, to: TreeId): Promise<TreeChange[]> {
-    if (from === to) return [];
-    const changes = await this.each(async ({ shadow }, place) => {
-      const args = ['diff-tree', '-r', '-z', '--name-status', part(from, place), part(to, place)];
-      return [...(await shadow.git(args)).matchAll(/(\w)\0([^\0]*)\0/gy)].map(
-        ([, letter = '', name = '']): TreeChange => ({
-          path: shadow.pathOf(name),
-          status: STATUS[letter] ?? 'edited',
-        }),
+  /** The id follows from the files alone, so it is the same in any process. */
+  private async keep(parts: Part[]): Promise<TreeId> {
+    const hash = createHash('sha1');
+    for (const part of parts) {
+      const names = await namesIn(part);
+      await pause();
+      hash.update(
+        `${names.join('\0')}\0\0${names.map((name) => versionIn(part, name)).join('')}\0`,
       );
-    });
-    return [...new Map(changes.flat().map((change) => [change.path, change])).values()];
+    }
+    const id = hash.digest('hex');
+    this.trees.delete(id);
+    this.trees.set(id, parts);
+    for (const old of [...this.trees.keys()].slice(0, -MAX_KEPT)) this.trees.delete(old);
+    return id;
   }
 
-  read(tree: TreeId, path: string): Promise<Buffer | undefined> {
-    return this.tracker.watcher.withDisk(async (disk) => {
-      const folder = disk.folderOf(path);
-      if (!folder) return undefined;
-      const name = `${part(tree, disk.folders.indexOf(folder))}:${folder.shadow.nameOf(path)}`;
-      return (await readBlobs([name], folder.shadow.options(true)))[0];
-    });
+  private partsOf(tree: TreeId): Part[] {
+    const parts = this.trees.get(tree);
+    if (!parts) throw new Error(`The tree ${tree} is no longer kept.`);
+    return parts;
   }
 
-  list(tree: TreeId, root: string): Promise<string[]> {
-    return this.within(tree, root, async (shadow, subtree) => {
-      const names = await shadow.git(['ls-tree', '-r', '-z', '--name-only', subtree]);
-      return names.split('\0').slice(0, -1);
-    }).then((names) => names ?? []);
-  }
-
-  async export(tree: TreeId, root: string, target: string): Promise<void> {
-    await this.within(tree, root, (own, subtree) =>
-      withScratchIndex(own, async (shadow) => {
-        await shadow.git(['read-tree', subtree], shadow.options(true));
-        const { env, signal } = shadow.options(true);
-        const options = { cwd: target, env: { ...env, GIT_WORK_TREE: target }, signal };
-        await shadow.git(['checkout-index', '--all', '--force'], options);
-      }),
-    );
-  }
-
-  /** Works on a copy of each index, which leaves the search for the agent's changes undisturbed. */
-  private async write(replaced: Map<string, Version | undefined>): Promise<TreeId> {
-    const { copies, paths } = this.tracker.journal;
-    const trees = await this.each((folder) =>
-      withScratchIndex(folder.shadow, async (shadow) => {
-        const { files } = await folder.list();
-        await copyIndex(folder.shadow.place.index, shadow.place.index);
-        // What the agent wrote counts even if git ignores it: it can break the checks too.
-        const written = paths.filter(
-          (path) => folder.holds(path) && savableSize(path) !== undefined,
-        );
-        await stage(shadow, [...new Set([...files, ...written])]);
-        const own = [...replaced].filter(([path]) => folder.holds(path));
-        const sources = own.flatMap(([, version]) =>
-          version ? `${withSlashes(copies.fileOf(version))}\n` : [],
-        );
-        if (sources.length > 0) {
-          const options = { ...shadow.options(), input: sources.join('') };
-          await shadow.git(['hash-object', '-w', '--no-filters', '--stdin-paths'], options);
-        }
-        await shadow.set(own.map(([path, version]) => [shadow.nameOf(path), version]));
-        return (await shadow.git(['write-tree', '--missing-ok'])).trim();
-      }),
-    );
-    return trees.join('-');
-  }
-
-  /** Gives nothing if the tree has no file in `root`. */
-  private within<Value>(
-    tree: TreeId,
-    root: string,
-    work: (shadow: Shadow, subtree: string) => Promise<Value>,
-  ): Promise<Value | undefined> {
-    return this.tracker.watcher.withDisk(async (disk) => {
-      const folder = disk.folderOf(root);
-      if (!folder) throw new Error(`${root} is not a folder of which checkpoints are kept.`);
-      const { shadow } = folder;
-      const [top, name] = [part(tree, disk.folders.indexOf(folder)), shadow.nameOf(root)];
-      if (name && !(await shadow.git(['ls-tree', top, '--', name]))) return undefined;
-      return work(shadow, `${top}:${name}`);
-    });
-  }
-
-  private each<Value>(work: (folder: Folder, place: number) => Promise<Value>): Promise<Value[]> {
-    return this.tracker.watcher.withDisk((disk) => {
-      if (disk.folders.length === 0) throw new Error([...disk.gaps].join(' '));
-      return Promise.all(disk.folders.map(work));
-    });
+  private partAt(tree: TreeId, root: string): Part {
+    const part = innermost(this.partsOf(tree), root);
+    if (!part) throw new Error(`${root} is not a folder of which checkpoints are kept.`);
+    return part;
   }
 }
 
-function part(tree: TreeId, place: number): string {
-  const id = tree.split('-')[place];
-  if (!id || !/^[0-9a-f]{40}$/.test(id))
-    throw new Error(`${tree} is not a tree of this workspace.`);
-  return id;
+function innermost(parts: Part[], path: string): Part | undefined {
+  const depth = ({ folder }: Part): number => folder.shadow.place.root.length;
+  return parts.filter(({ folder }) => folder.holds(path)).sort((a, b) => depth(b) - depth(a))[0];
 }
 
-async function withScratchIndex<Value>(
-  { place }: Shadow,
-  work: (shadow: Shadow) => Promise<Value>,
-): Promise<Value> {
-  const index = `${place.index}-${randomUUID()}`;
-  try {
-    return await work(new Shadow({ ...place, index }));
-  } finally {
-    await remove(index);
+function overlaid(part: Part, versions: ByPath): Part {
+  const { folder } = part;
+  const differing = new Map(part.differing);
+  for (const [path, version] of versions) {
+    if (folder.holds(path)) differing.set(folder.shadow.nameOf(path), version);
   }
+  return { ...part, differing };
+}
+
+function versionIn({ indexed, differing }: Part, name: string): Version | undefined {
+  return differing.has(name) ? differing.get(name) : indexed.get(name);
+}
+
+async function namesIn({ indexed, differing }: Part): Promise<string[]> {
+  await pause();
+  const same = [...indexed.keys()].filter((name) => !differing.has(name));
+  return same.concat([...differing.keys()].filter((name) => differing.get(name))).sort();
+}
+
+function prefixOf({ folder }: Part, root: string): string {
+  const name = folder.shadow.nameOf(root);
+  return name && `${name}/`;
+}
+
+async function namesBelow(part: Part, root: string): Promise<string[]> {
+  const prefix = prefixOf(part, root);
+  const names = await namesIn(part);
+  return names.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
 }

@@ -42,7 +42,10 @@ export interface TreeChange {
   status: 'created' | 'edited' | 'deleted';
 }
 
-/** The workspace's past, kept in Bridle's own git directory. Ignored and huge files are left out. */
+/**
+ * The workspace's past, without ignored and huge files. Ids can be stored and compared; what a tree
+ * holds is known only to the open conversation that made it.
+ */
 export interface Trees {
   /** The files on disk now. Waits for any scan that is under way. */
   snapshot(): Promise<TreeId>;
@@ -52,8 +55,10 @@ export interface Trees {
   list(tree: TreeId, root: string): Promise<string[]>;
   /** Writes what `tree` holds of the workspace folder `root` into the empty folder `target`. */
   export(tree: TreeId, root: string, target: string): Promise<void>;
-  /** The files on disk now, less what the agent changed since `mark`: the user's edits stay. */
-  withoutAgentChanges(mark: ChangeMark): Promise<TreeId>;
+  /** Whether anything is left of the agent's changes since `mark`. It needs no tree. */
+  changedSince(mark: ChangeMark): Promise<boolean>;
+  /** The snapshot `now`, or a new one, less the agent's changes since `mark`. The user's stay. */
+  withoutAgentChanges(mark: ChangeMark, now?: TreeId): Promise<TreeId>;
   /** A place in the agent's changes that can be stored. 0 is the start of the conversation. */
   mark(): Promise<ChangeMark>;
 }

@@ -2,9 +2,12 @@ import { createProject } from '../support/project';
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** Committed files of 30 lines, 50 to a folder at most. The nth is `p(n%20)/d(n%1000)/f(n).txt`. */
+/** Committed files of 30 lines, 20 to a folder. The first 80 lie where `measure.js` looks for them. */
 export function repository(count: number) {
-  const names = Array.from({ length: count }, (_, n) => `p${n % 20}/d${n % 1000}/f${n}.txt`);
+  const names = Array.from(
+    { length: count },
+    (_, n) => `p${Math.floor(n / 1000)}/d${Math.floor(n / 20)}/f${n}.txt`,
+  );
   const files = names.map((name) => [name, `first line\n${`${name}\n`.repeat(29)}`]);
   const project = createProject(Object.fromEntries(files), { git: false });
   project.git('init', '--quiet');

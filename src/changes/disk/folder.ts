@@ -22,9 +22,9 @@ export interface Listing {
 
 /** One workspace folder as it was when its index was last brought up to date. */
 export class Folder {
-  private versions = new Map<string, Version>();
+  /** By name. It is replaced and never changed, so a tree can keep it. */
+  versions: ReadonlyMap<string, Version> = new Map();
   private unlisted: string[] = [];
-  private listedBefore = false;
   private borrows = false;
   private uncopied?: Seed;
   /** Settles when no blob depends on the user's repository any more, or none ever will be copied. */
@@ -71,8 +71,7 @@ export class Folder {
   }
 
   async list(): Promise<Listing> {
-    const differing = await this.shadow.differing(this.large || !this.listedBefore);
-    this.listedBefore = true;
+    const differing = await this.shadow.differing(this.large);
     this.startCopying();
     const names = new Set([...differing, ...this.unlisted]);
     const fresh: string[] = [];
@@ -132,7 +131,7 @@ export function indexName(key: string): string {
 }
 
 /** Makes the index match the disk. Gone files go first: a folder or link may have their place. */
-export async function stage(shadow: Shadow, files: string[]): Promise<void> {
+async function stage(shadow: Shadow, files: string[]): Promise<void> {
   const [present, gone]: [string[], string[]] = [[], []];
   for (const file of files) {
     await pause();

@@ -15,7 +15,7 @@ import { currentGeneration, remove, SCAN_FOLDER } from './store';
 /** What checkpoints leave out in this workspace, a sentence each. */
 export const gapsRecord = defineRecord('changes.gaps', z.array(z.string()));
 
-/** On disk while a command's changes are not yet in the journal. */
+/** On disk while a command's changes are not yet in the journal. The last whole line counts. */
 const unfinished = z.object({
   version: z.literal(1),
   generation: z.int(),
@@ -25,6 +25,8 @@ const unfinished = z.object({
 
 /** In a large workspace, a command that follows a scan or command this soon gets no scan first. */
 const FRESH_MS = 1000;
+/** The scan after a command waits this long, since one that follows at once can share it. */
+const SCAN_DELAY_MS = 50;
 
 /** Finds what commands change, by comparing the disk before and after them. */
 export class Watcher {
@@ -37,6 +39,8 @@ export class Watcher {
   private freshAt = 0;
   private editsExpected = 0;
   private scanAhead?: Promise<void>;
+  private delayedScan?: NodeJS.Timeout;
+  private fault?: Error;
   private waitingScan?: Promise<void>;
   private readonly scans = new Queue();
   private readonly marker: string;
@@ -48,7 +52,7 @@ export class Watcher {
     private readonly files: Queue,
   ) {
     this.disk = new Disk(parts, currentGeneration());
-    this.marker = path.join(parts.agent.log.folder, SCAN_FOLDER, 'unfinished.json');
+    this.marker = path.join(parts.agent.log.folder, SCAN_FOLDER, 'unfinished.jsonl');
   }
 
   get started(): boolean {
@@ -62,16 +66,21 @@ export class Watcher {
 
   /** Makes the scan that a command needs while the model is still writing the command. */
   expectCommand(): void {
-    if (this.disk.large && this.running === 0) this.scanAhead = this.scan();
+    if (this.disk.large && this.running === 0 && !this.delayedScan) this.scanAhead = this.scan();
   }
 
-  /** Call the result when the command has ended. `mayPrune`: it could drop borrowed objects. */
-  async begin(mayPrune: boolean): Promise<() => void> {
+  /**
+   * Call the result when the command has ended. `mayPrune`: it could drop borrowed objects.
+   * `mayShare`: if it comes right after a scan or another command, it needs no scan of its own.
+   */
+  async begin({ mayPrune = false, mayShare = false } = {}): Promise<() => void> {
     await this.prepare();
     if (!this.isFresh()) await this.scanAhead;
     if (mayPrune) await this.disk.copied();
     const unprepared = this.isFresh();
-    if (!unprepared && this.running === 0) {
+    const shares = mayShare && Date.now() - this.freshAt < SCAN_DELAY_MS;
+    if (shares) this.cancelDelayedScan();
+    else if (!unprepared && this.running === 0) {
       await this.scans.drained();
       await this.scan();
     }
@@ -85,13 +94,15 @@ export class Watcher {
     return () => {
       this.freshAt = Date.now();
       if (--this.running === 0 && this.period) this.period.end = Date.now();
-      void this.scan();
+      this.cancelDelayedScan();
+      this.delayedScan = setTimeout(() => void this.scan(), SCAN_DELAY_MS);
     };
   }
 
   /** Resolves once all that commands have changed so far is in the journal. */
   async settled(): Promise<void> {
-    if (this.period) await (this.running > 0 ? this.scan() : this.scans.drained());
+    if (!this.period) return;
+    await (this.running > 0 || this.delayedScan ? this.scan() : this.scans.drained());
   }
 
   /** The user has been at work, so the next command gets a scan first. */
@@ -100,9 +111,11 @@ export class Watcher {
     this.editsExpected++;
   }
 
-  /** Runs `work` while no scan does. Throws if git cannot be used. */
-  withDisk<Value>(work: (disk: Disk) => Promise<Value>): Promise<Value> {
-    return this.scans.run(async () => work(await this.open()));
+  /** Scans, and then runs `work` while nothing else does. Throws if git cannot be used. */
+  async withCurrentDisk<Value>(work: (disk: Disk) => Value): Promise<Value> {
+    await this.scan();
+    if (this.fault) throw this.fault;
+    return this.files.run(() => work(this.disk));
   }
 
   /**
@@ -148,7 +161,7 @@ export class Watcher {
 
   /** Finds the changes of a command that a crash cut short. */
   async recover(): Promise<void> {
-    const text = await readText(this.marker);
+    const text = (await readText(this.marker))?.split('\n').at(-2);
     if (!text) return;
     const { generation, start, recent } = unfinished.parse(JSON.parse(text));
     if (generation < currentGeneration() - 1) return;
@@ -164,9 +177,15 @@ export class Watcher {
 
   /** Call it once the signal has aborted. */
   async close(): Promise<void> {
+    this.cancelDelayedScan();
     await this.scans.drained();
     await this.disk.copied();
     if (this.opened && !this.period) await remove(path.dirname(this.marker));
+  }
+
+  private cancelDelayedScan(): void {
+    clearTimeout(this.delayedScan);
+    this.delayedScan = undefined;
   }
 
   private isFresh(): boolean {
@@ -184,12 +203,15 @@ export class Watcher {
 
   /** Never rejects: a workspace that cannot be scanned is still one to work in. */
   private scan(): Promise<void> {
+    this.cancelDelayedScan();
     this.waitingScan ??= this.scans.run(async () => {
       this.waitingScan = undefined;
       try {
         await this.compare(await this.open());
+        this.fault = undefined;
         this.report([...this.disk.gaps, this.disk.skippedFiles() ?? []].flat());
       } catch (error) {
+        this.fault = new Error(messageOf(error), { cause: error });
         if (this.parts.signal.aborted) return;
         if (this.running === 0) this.period = undefined;
         this.expectEdits();
@@ -230,8 +252,8 @@ export class Watcher {
     if (this.disk.folders.length === 0) return;
     const recent = [...this.disk.recent].map(([file, { version }]) => [file, version]);
     const data = { version: 1, generation: this.disk.generation, start: this.period.start, recent };
-    fs.writeFileSync(`${this.marker}.new`, JSON.stringify(data), { mode: 0o600 });
-    fs.renameSync(`${this.marker}.new`, this.marker);
+    // Replacing a file makes some file systems flush it, which would be most of a step's time.
+    fs.appendFileSync(this.marker, `${JSON.stringify(data)}\n`, { mode: 0o600 });
   }
 
   private report(gaps: string[]): void {

@@ -10,7 +10,7 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
 const [steps, program, ...args] = [Number(process.argv[2]), ...process.argv.slice(3)];
-const fileOf = (round) => `p${round % 20}/d${round}/f${round}.txt`;
+const fileOf = (round) => `p0/d${Math.floor(round / 20)}/f${round}.txt`;
 
 function callAt(step) {
   const round = Math.floor(step / 3);
