@@ -23,6 +23,7 @@ export function Menu({ id, label, options, active, onPick }: MenuProps): VNode {
       id={id}
       class="menu"
       role="listbox"
+      tabIndex={-1}
       aria-label={label}
       onMouseDown={(event) => event.preventDefault()}
     >
