@@ -1,11 +1,12 @@
-import { access, constants, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { ifMissing } from './errors';
+import { readBytes } from './files';
 import { realPath } from './paths';
 
 /** Files as they are on disk: all that the CLI has, and what the editor has for closed files. */
 export const diskDocuments = {
-  read: (file: string): Promise<Buffer | undefined> => readFile(file).catch(ifMissing),
+  read: readBytes,
   write: (file: string, content: Buffer | undefined): Promise<void> =>
     content ? writeInPlaceOf(file, content) : rm(file, { force: true }),
   unsaved: (): string[] => [],

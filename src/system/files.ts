@@ -1,8 +1,22 @@
+import { readFileSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { ifMissing } from './errors';
 
+const SMALL_BYTES = 256 * 1024;
+
+/** `undefined` if there is no such file. A small one is read sooner than a thread is asked to. */
+export async function readBytes(file: string): Promise<Buffer | undefined> {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    return stats.isFile() && stats.size <= SMALL_BYTES ? readFileSync(file) : await readFile(file);
+  } catch (error) {
+    return ifMissing(error);
+  }
+}
+
 /** The text of a UTF-8 file without its BOM, or `undefined` if there is no such file. */
 export async function readText(file: string): Promise<string | undefined> {
-  const bytes = await readFile(file).catch(ifMissing);
+  const bytes = await readBytes(file);
   return bytes && new TextDecoder().decode(bytes);
 }
