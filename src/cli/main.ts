@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { ConfigError, hasCode, messageOf } from '../system/errors';
@@ -14,6 +15,9 @@ import { registerTrace } from './trace';
 import { registerUndo } from './undo';
 import { registerVerify } from './verify';
 import { registerWorkflow } from './workflow';
+
+// Node's fetch parses HTTP in WebAssembly. Optimising that costs more than a whole run gains by it.
+setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
 
 const program = new Command('bridle')
   .description('A coding agent that checks its work, and whose every change can be undone.')
