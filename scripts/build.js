@@ -20,7 +20,7 @@ const common = {
 /** Extension and CLI share chunks, and each `import()` is a chunk that loads on first use. */
 const node = {
   ...common,
-  entryPoints: { cli: 'src/cli/main.ts', extension: 'src/extension.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', editor: 'src/vscode/main.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
@@ -38,6 +38,26 @@ const node = {
   },
 };
 
+/** What the editor loads at start-up. One CommonJS file skips its slow loader for ES modules. */
+const stub = {
+  ...common,
+  entryPoints: ['src/extension.ts'],
+  outfile: path.join(dist, 'extension.cjs'),
+  platform: 'node',
+  target: 'node20',
+  external: ['vscode'],
+  plugins: [
+    {
+      name: 'the rest',
+      setup: (stubBuild) =>
+        stubBuild.onResolve({ filter: /^\.\/vscode\/main$/ }, () => ({
+          path: './editor.js',
+          external: true,
+        })),
+    },
+  ],
+};
+
 const webview = {
   ...common,
   entryPoints: { main: 'webview/main.tsx', styles: 'webview/styles/main.css' },
@@ -49,6 +69,7 @@ const webview = {
 await rm(dist, { recursive: true, force: true });
 const [{ metafile }] = await Promise.all([
   build({ ...node, metafile: true }),
+  build(stub),
   build(webview),
   buildPolicy(node),
 ]);
