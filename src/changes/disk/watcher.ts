@@ -37,6 +37,7 @@ export class Watcher {
   private running = 0;
   private begun = 0;
   private freshAt = 0;
+  private scanBegan = 0;
   private editsExpected = 0;
   private scanAhead?: Promise<void>;
   private delayedScan?: NodeJS.Timeout;
@@ -66,7 +67,8 @@ export class Watcher {
 
   /** Makes the scan that a command needs while the model is still writing the command. */
   expectCommand(): void {
-    if (this.disk.large && this.running === 0 && !this.delayedScan) this.scanAhead = this.scan();
+    const isCovered = this.delayedScan ?? Date.now() - this.scanBegan < FRESH_MS / 2;
+    if (this.disk.large && this.running === 0 && !isCovered) this.scanAhead = this.scan();
   }
 
   /**
@@ -107,7 +109,7 @@ export class Watcher {
 
   /** The user has been at work, so the next command gets a scan first. */
   expectEdits(): void {
-    this.freshAt = 0;
+    this.freshAt = this.scanBegan = 0;
     this.editsExpected++;
   }
 
@@ -224,6 +226,7 @@ export class Watcher {
   private async compare(disk: Disk): Promise<void> {
     const { begun, editsExpected } = this;
     const idle = this.running === 0;
+    this.scanBegan = Date.now();
     const listings = await disk.list();
     await this.files.run(async () => {
       const { period } = this;
