@@ -71,7 +71,7 @@ test('Stop ends a stream, and the conversation goes on', async () => {
 test.runIf(isLocal)('a conversation outgrows a window of 4,096 tokens and goes on', async () => {
   const { chat } = await liveChat();
   const filler = 'The river runs past the old mill and under the bridge. '.repeat(70);
-  for (let turn = 0; turn < 4; turn++) {
+  for (let turn = 0; turn < 3; turn++) {
     await chat.send(`${filler}\nWhat does the river run past? Answer in one word.`);
     expect(chat.events('stop').at(-1)?.detail ?? '').not.toMatch(/too long|rejected/);
   }

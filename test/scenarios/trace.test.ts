@@ -74,7 +74,7 @@ test('a trace has each request, call, decision, hook and check, nested by agent'
   };
   const project = createProject({
     '.bridle/policy.json': JSON.stringify(policy),
-    'package.json': JSON.stringify({ scripts: { lint: 'node --check a.js' } }),
+    'package.json': JSON.stringify({ scripts: { lint: 'test ! -f a.js' } }),
   });
   const model = await fakeModel([
     fail(529, 'Overloaded', { 'retry-after': '0' }),
@@ -83,6 +83,7 @@ test('a trace has each request, call, decision, hook and check, nested by agent'
     'Looked.',
     call('Write', { file_path: 'a.js', content: 'let a;' }),
     'Done.',
+    'I cannot mend it.',
   ]);
   const chat = await openChat(project, model, { mode: 'acceptEdits' });
   await chat.send('Go.');
@@ -104,8 +105,9 @@ test('a trace has each request, call, decision, hook and check, nested by agent'
     '  decision allow',
     ' model',
     ' decision allow',
-    ' check verdict',
-    '  check lint',
+    ' check verdict error',
+    '  check lint error',
+    ' model',
   ]);
 
   const output = model.requests.reduce((sum, { usage }) => sum + (usage?.output_tokens ?? 0), 0);
@@ -115,7 +117,8 @@ test('a trace has each request, call, decision, hook and check, nested by agent'
     paid.reduce((sum, { costUsd }) => sum + costUsd, 0),
     9,
   );
-  expect(traceTable(turns)).toMatch(/deny \(Bash, by policy, .bridle\/policy.json:1/);
+  expect(traceJsonl(turns)).toContain('Bash: Bash(rm …) in .bridle/policy.json:1');
+  expect(traceJsonl(turns)).toContain('Write: no rule, mode acceptEdits');
   expect(traceTable(turns)).toMatch(/tool_use\) .* (8|9)\d% .*\$0\.\d+\n/);
 });
 

@@ -11,9 +11,10 @@ const decision = defineRecord(
   'decision',
   z.object({
     ...{ callId, tool: z.string(), outcome: z.string(), by: z.string() },
-    rules: z.array(z.object({ file: z.string(), line: z.number().optional() })),
+    rules: z.array(z.object({ text: z.string(), file: z.string(), line: z.number().optional() })),
   }),
 );
+export const modeRecord = defineRecord('mode', z.string());
 const hook = defineRecord(
   'hook',
   z.object({
@@ -33,7 +34,7 @@ const subjects = z.object({ file_path: text, path: text, command: text, url: tex
 export type Step = Omit<Span, 'id' | 'children'> & { children?: Step[] };
 
 /** What an event shows to have happened, apart from tool calls. Events are logged at their end. */
-export function stepOf(event: LogEvent, root: string): Step | undefined {
+export function stepOf(event: LogEvent, root: string, mode: string): Step | undefined {
   const ended = (
     durationMs: number,
     isOk = true,
@@ -58,10 +59,15 @@ export function stepOf(event: LogEvent, root: string): Step | undefined {
   const decided = decision.of(event);
   if (decided) {
     const { outcome, by, tool, rules } = decided;
-    const places = rules.map(({ file, line }) =>
-      line ? `${displayPath(root, file)}:${line}` : file,
-    );
-    const detail = [`${tool}, by ${by}`, ...places].join(', ');
+    const cited = rules.map(({ text, file, line }) => {
+      const rule = text.replace(
+        /^Bash\((.*?)(:\*)?\)$/s,
+        (_, command: string) => `Bash(${programOf(command)} …)`,
+      );
+      return `${rule} in ${line ? `${displayPath(root, file)}:${line}` : file}`;
+    });
+    const ground = cited.join(', ') || `no rule, mode ${mode}`;
+    const detail = by === 'policy' ? `${tool}: ${ground}` : `${tool}, by ${by}`;
     return {
       kind: 'decision',
       name: outcome,

@@ -5,17 +5,24 @@ import { addUsage, callsOf, NO_USAGE } from '../../core/messages';
 import { innerCall } from '../../core/toolbox';
 import { secretsIn } from '../../system/secrets';
 import type { Span } from './span';
-import { stepOf, toolStep, type Step } from './steps';
+import { modeRecord, stepOf, toolStep, type Step } from './steps';
 
 /** The conversation in `folder` as a span for each turn, with its steps and child agents below. */
-export async function traceOf(folder: string, name = 'Bridle'): Promise<Span[]> {
+export async function traceOf(
+  folder: string,
+  name = 'Bridle',
+  parentMode = 'default',
+): Promise<Span[]> {
   const { events } = await readLog(folder);
   const { id = '', root = folder } = eventsOf(events, 'conversation')[0] ?? {};
+  const changes = events.filter((event) => modeRecord.of(event));
+  const modeAt = ({ seq }: LogEvent): string =>
+    modeRecord.last(changes.filter((change) => change.seq < seq)) ?? parentMode;
   const started = new Set<string>();
   const turns: Span[] = [];
 
   for (const turn of turnsOf(events)) {
-    const steps = stepsOf(turn, id, root);
+    const steps = stepsOf(turn, id, root, modeAt);
     const calls = new Map(
       steps.filter(({ kind }) => kind === 'tool').map((call) => [call.callId, call]),
     );
@@ -27,7 +34,7 @@ export async function traceOf(folder: string, name = 'Bridle'): Promise<Span[]> 
     for (const child of eventsOf(turn, 'child')) {
       if (started.has(child.agentId)) continue;
       started.add(child.agentId);
-      const below = await traceOf(childFolder(folder, child.agentId), child.name);
+      const below = await traceOf(childFolder(folder, child.agentId), child.name, modeAt(child));
       (calls.get(child.anchor)?.children ?? own).push(...below);
     }
     if (own.length === 0 && !turn.some(opensTurn)) continue;
@@ -66,11 +73,23 @@ function turnsOf(events: LogEvent[]): LogEvent[][] {
   return turns;
 }
 
-function stepsOf(turn: LogEvent[], agentId: string, root: string): Span[] {
+function stepsOf(
+  turn: LogEvent[],
+  agentId: string,
+  root: string,
+  modeAt: (event: LogEvent) => string,
+): Span[] {
   const results = new Map(eventsOf(turn, 'result').map((result) => [result.callId, result]));
   const begun = new Map(eventsOf(turn, 'call').map((call) => [call.callId, call]));
+  let lastChecks: string | undefined;
   return turn.flatMap((event) => {
-    const step = stepOf(event, root);
+    const step = stepOf(event, root, modeAt(event));
+    if (step?.children?.length) {
+      // A result is logged again as the final one if the model was sent back and changed nothing.
+      const checks = JSON.stringify([step.detail, step.children.map((check) => check.durationMs)]);
+      if (checks === lastChecks) return [];
+      lastChecks = checks;
+    }
     const calls = (event.type === 'reply' ? callsOf(event.content) : []).map((block) => {
       const call = begun.get(block.id) ?? {
         ...innerCall(block),
