@@ -80,6 +80,16 @@ ${step('ship')}`);
   expect(folder.ran()).toEqual(['plan', 'ship']);
 });
 
+test('a schedule runs a workflow, and fails with it', async () => {
+  const folder = project(`steps:\n${step('a')}${step('b', '', 'fail')}`);
+  const { env } = await fakeModel();
+  const added = await runCli(folder, ['schedule', 'add', 'in 20 minutes', '/job']);
+  const id = added.stdout.split(' ')[0]!;
+  const { code, stderr } = await runCli(folder, ['schedule', 'run', id, '--trust'], { env });
+  expect([code, folder.ran()]).toEqual([1, ['a', 'fail']]);
+  expect(stderr).toContain('b failed');
+});
+
 const DEPLOY = (build: string, health: string) =>
   `steps:\n${step('build', '', build)}${step('deploy')}${step('health', 'retries: 2', health)}` +
   step('rollback', 'needs: [deploy, health], when: failure') +
