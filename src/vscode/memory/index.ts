@@ -12,7 +12,7 @@ const VIEW = 'bridle.memory';
 const SETTLE_MS = 300;
 const { executeCommand } = vscode.commands;
 
-/** The Memory view. It takes room in the sidebar, and watches files, only while it is shown. */
+/** The Memory view. It has a tab in the panel, and watches files, only while it is shown. */
 export function registerMemory({ chat, conversations }: App): vscode.Disposable {
   const store = (): MemoryStore | undefined =>
     conversations.workspace && new MemoryStore(conversations.workspace);
