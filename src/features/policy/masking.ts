@@ -75,7 +75,8 @@ export function maskingFeature(masks: Masks): Feature {
     name: 'masking',
     onInput: () => masks.expire(),
     afterTool(result, { call }) {
-      if (!call.tool.readOnly(call.input)) masks.expire();
+      // An edit cannot make a denied file, so it is not worth a look at every folder.
+      if (!call.tool.readOnly(call.input) && !result.diffs) masks.expire();
       return masked(result, (text) => masks.apply(text));
     },
   };
