@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { isInside } from '../../system/paths';
 import { lifts } from './defaults';
 import { matches, type Subject } from './matching';
-import { extentOf } from './path-rules';
+import { extentOf, mayMatchAny } from './path-rules';
 import type { Rule } from './rules';
 import type { Settings } from './settings';
 import { targetOf, type Territory } from './territory';
@@ -29,6 +29,7 @@ interface Listing extends Found {
 /** The files that one state of the settings denies for reading, or for editing. */
 export class DeniedFiles {
   private readonly rules: Rule[];
+  private readonly mayMatch: (file: string) => boolean;
   private readonly listings = new Map<string, Listing>();
 
   constructor(
@@ -40,6 +41,7 @@ export class DeniedFiles {
     this.rules = [...settings.rules, ...settings.defaults].filter(
       ({ tool, outcome, specifier }) => tool === this.tool && outcome === 'deny' && specifier,
     );
+    this.mayMatch = mayMatchAny(this.rules);
   }
 
   private get tool(): string {
@@ -48,6 +50,7 @@ export class DeniedFiles {
 
   /** Whether a rule denies this very path. Links are the caller's to follow. */
   has(file: string): boolean {
+    if (!this.mayMatch(file)) return false;
     const { settings, territory } = this;
     const effect = { kind: this.kind, path: file };
     const subject: Subject = {
@@ -108,8 +111,9 @@ export class DeniedFiles {
     if (known?.changed === mtimeMs) return known;
     const changed = Date.now() - mtimeMs > SETTLED_MS ? mtimeMs : undefined;
     const listing: Listing = { changed, isDenied: this.has(folder), folders: [], files: [] };
+    const prefix = path.join(folder, path.sep);
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-      const file = path.join(folder, entry.name);
+      const file = prefix + entry.name;
       if (!entry.isDirectory()) {
         if (this.has(file)) listing.files.push(file);
       } else if (!SKIPPED.has(entry.name)) listing.folders.push(file);

@@ -23,7 +23,7 @@ interface PathPattern {
   up: string;
   glob: string;
   /** With none, it names all that is in its folders. */
-  matchers: Minimatch[];
+  matchers: () => Minimatch[];
   /** Every path that matches holds one of these. Looking for them is far cheaper than matching. */
   hints: string[];
   /** A bare file name in a deny or ask rule, which also counts outside the workspace. */
@@ -44,10 +44,17 @@ export function matchesPath(rule: Rule, file: string, bases: Bases): boolean {
     (start) => below(withSlashes(start).normalize(), slashed) ?? [],
   );
   if (relatives.length === 0 && pattern.anywhere) relatives.push(slashed.replace(/^\//, ''));
-  const { matchers } = pattern;
+  const matchers = pattern.matchers();
   return relatives.some(
     (relative) => matchers.length === 0 || matchers.some((each) => each.match(relative)),
   );
+}
+
+/** A quick test that is false only for paths that none of the rules matches. */
+export function mayMatchAny(rules: Rule[]): (file: string) => boolean {
+  const hints = rules.flatMap((rule) => patternOf(rule).hints);
+  const any = new RegExp(hints.map((hint) => hint.replace(/\W/g, '\\$&')).join('|'));
+  return (file) => any.test(file.normalize().toLowerCase());
 }
 
 /** The deepest paths that surely hold everything that the rule matches in its folders. */
@@ -92,7 +99,9 @@ function compile({ specifier = '', outcome, origin }: Rule): PathPattern {
   const options = { dot: true, nonegate: true, nocomment: true, nocase: restricts || IGNORES_CASE };
   // A folder such as `[id]` is far more common than a character class.
   const forms = name ? [...new Set([glob, glob.replace(/[[\]]/g, '\\$&')])] : [];
-  const matchers = forms.map((form) => new Minimatch(`${form}{,/**}`, options));
+  let built: Minimatch[] | undefined;
+  const matchers = (): Minimatch[] =>
+    (built ??= forms.map((form) => new Minimatch(`${form}{,/**}`, options)));
   const hints = braceExpand(glob).map(longestLiteral);
   const anywhere = restricts && name !== '' && glob.startsWith('**/') && !rest.endsWith('/**');
   return { starts, up, glob, matchers, hints, anywhere: anywhere && starts === 'folders' };
