@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { workspaceOf } from '../../src/core/workspace';
+import { schedulesFile } from '../../src/features/schedule/due';
+import { Schedules } from '../../src/features/schedule/store';
 import { call, startFakeModel } from '../support/fake-model';
 import { createProject } from '../support/project';
 import { ChatPage } from './support/chat';
@@ -19,6 +22,8 @@ const POLICY = `{
 }
 `;
 const project = createProject({ '.bridle/policy.json': POLICY }, { cleanUp: afterAll });
+const workspace = workspaceOf([project.root]);
+const schedules = new Schedules(workspace);
 const model = await startFakeModel();
 let editor: Editor;
 let chat: ChatPage;
@@ -63,6 +68,8 @@ test('a plan is approved, and "Always allow" shows the rule that it saves', asyn
 test.skipIf(process.platform === 'win32')(
   'the sandbox is offered, and works from the .vsix',
   async () => {
+    expect(await chat.button('Turn on').count()).toBe(0);
+    await chat.startNew();
     await chat.card('Run commands in a sandbox?').waitFor();
     await editor.screenshot('policy-offer');
     await chat.button('Turn on').click();
@@ -107,4 +114,40 @@ test('the policy file has completion, and the decisions can be read', async () =
   await editor.command('Bridle: Show Permission Decisions');
   await editor.page.locator('.view-line', { hasText: /Bash\(git\scommit.*by\suser/ }).waitFor();
   await editor.screenshot('policy-decisions');
+});
+
+test('a schedule is made, fires out of view, asks by a notification, and is deleted', async () => {
+  await editor.command('Bridle: Schedules...');
+  await editor.pick('New Schedule…');
+  await editor.enter('What should Bridle do?', 'Commit the day’s work.');
+  await editor.enter('When?', '0 18 1 1 *');
+  await editor.quickInput.getByText(/0 18 1 1 \*, next at/).waitFor();
+  await editor.screenshot('schedule-list');
+  await editor.page.keyboard.press('Escape');
+
+  // An approval for `git commit` is saved, and must not count here.
+  const command = 'git commit --allow-empty -m Nightly';
+  model.push([call('Bash', { command })], 'Committed on schedule.');
+  const file = schedulesFile(workspace);
+  fs.writeFileSync(path.join(editor.home, 'policy.json'), '{}');
+  fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/"next": "\d+/, '"next": "2020'));
+  await editor
+    .notification('Bridle is waiting for you')
+    .getByRole('button', { name: 'Show' })
+    .click();
+  await chat.button('Allow once').waitFor();
+  await editor.statusBar.getByText('Bridle: scheduled run').waitFor();
+  await editor.screenshot('schedule-prompt');
+  await chat.answer('Allow once');
+  await editor.notification('Scheduled run ended (done)').waitFor();
+  await chat.sees('Committed on schedule.');
+  expect(project.git('log', '-1', '--format=%s')).toBe('Nightly');
+  await eventually(async () => expect((await schedules.list())[0].last?.outcome).toBe('done'));
+
+  await editor.command('Bridle: Schedules...');
+  await editor.quickInput.getByText(/last at .*: done/).waitFor();
+  await editor.screenshot('schedule-done');
+  await editor.pick('Commit the day’s work.');
+  await editor.pick('Delete');
+  await eventually(async () => expect(await schedules.list()).toEqual([]));
 });
