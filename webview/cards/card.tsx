@@ -7,6 +7,7 @@ import { FoldLine } from '../ui/fold';
 import { StatusIcon } from '../ui/icon';
 import { useLimit } from '../ui/limit';
 import { Buttons, InlineActions } from './actions';
+import { graphOf } from './graph';
 import { LiveOutput } from './output';
 import { Row } from './row';
 
@@ -63,12 +64,13 @@ function Rows({ cardId, rows }: { cardId: string; rows: CardRow[] }): VNode {
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return `row:${cardId}:${name}:${seen.get(name)}`;
   };
+  const graph = graphOf(rows);
   return (
     <>
       <ul class="rows">
-        {rows.slice(0, limit).map((row) => {
+        {rows.slice(0, limit).map((row, index) => {
           const id = idOf(row);
-          return <Row key={id} id={id} row={row} />;
+          return <Row key={id} id={id} row={row} graph={graph[index]} />;
         })}
       </ul>
       {more}

@@ -15,9 +15,11 @@ interface RowProps {
   /** Names the row's fold. */
   id: string;
   startsOpen?: boolean;
+  /** Its piece of the card's graph. */
+  graph?: VNode<{ width: number }>;
 }
 
-export function Row({ row, id, startsOpen = false }: RowProps): VNode {
+export function Row({ row, id, startsOpen = false, graph }: RowProps): VNode {
   const [open, toggle] = useFold(id, startsOpen);
   const { label, detail, link, diff, output } = row;
   const folds = Boolean(output || diff?.hunks.length);
@@ -39,7 +41,8 @@ export function Row({ row, id, startsOpen = false }: RowProps): VNode {
     </>
   );
   return (
-    <li class="row">
+    <li class="row" style={graph && { paddingLeft: `${graph.props.width + 4}px` }}>
+      {graph}
       <div style={{ paddingLeft: `${(row.indent ?? 0) * INDENT_PX}px` }}>
         <FoldLine open={open} onToggle={folds && !follow ? toggle : undefined} after={after}>
           <StatusIcon status={row.status} icon={row.icon} />
