@@ -36,7 +36,7 @@ async function openTeam(
     mail: () =>
       chat
         .events('input')
-        .filter(({ source }) => source === 'team')
+        .filter(({ source }) => source.startsWith('teammate'))
         .map(({ text }) => text),
     tasks: () => chat.agent.pinned.get('tasks')!.rows!.map(({ status }) => status),
   };

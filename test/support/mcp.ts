@@ -60,7 +60,10 @@ export async function startReference(transport: 'streamableHttp' | 'sse') {
 }
 
 /** A server on the official SDK behind bearer tokens, with an OAuth server that always consents. */
-export async function startProtectedServer(cleanUp: (close: () => void) => void = onTestFinished) {
+export async function startProtectedServer(
+  cleanUp: (close: () => void) => void = onTestFinished,
+  userInfo = '',
+) {
   const accepted = new Set<string>();
   const refreshTokens = new Set<string>();
   const challenges = new Map<string, string | null>();
@@ -104,7 +107,7 @@ export async function startProtectedServer(cleanUp: (close: () => void) => void 
     if (pathname === '/.well-known/oauth-authorization-server') {
       return json(200, {
         issuer: origin,
-        authorization_endpoint: `${origin}/authorize`,
+        authorization_endpoint: `${origin.replace('//', `//${userInfo}`)}/authorize`,
         token_endpoint: `${origin}/token`,
         registration_endpoint: `${origin}/register`,
         response_types_supported: ['code'],

@@ -29,8 +29,12 @@ function rowOf({ lead, isPaused }: Team, member: Member): CardRow {
   const action =
     state === 'shut down'
       ? { label: `Remove the worktree of ${name}`, action: 'team.remove', icon: 'trash' }
-      : { label: `Shut down ${name}`, action: 'team.stop', icon: 'debug-stop' };
-  const parts = [task && `#${task}`, words, cost > 0 && `$${cost.toFixed(2)}`];
+      : { label: `Shut down ${name}`, action: 'team.stop', icon: 'stop-circle' };
+  const parts = [
+    task && `#${task}`,
+    words,
+    cost > 0 && (cost < 0.01 ? '<$0.01' : `$${cost.toFixed(2)}`),
+  ];
   const detail = parts.filter(Boolean).join(' · ');
   return { label: name, status, detail, output: worktree, actions: [{ ...action, args: [name] }] };
 }

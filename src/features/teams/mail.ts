@@ -12,7 +12,7 @@ export function letter(from: string, kind: string, body: string, requestId?: str
   const request = requestId ? ` requestId="${requestId}"` : '';
   const opening = `<team-message from="${from}" kind="${kind}"${request}>`;
   const text = `${opening}\n${body.replace(TAGS, '&lt;')}\n</team-message>`;
-  return { id: randomUUID(), source: 'team', text };
+  return { id: randomUUID(), source: from === LEAD ? 'the lead' : `teammate ${from}`, text };
 }
 
 /** The sender is whoever was given the tool, so no input can claim to be somebody else. */

@@ -46,7 +46,8 @@ export async function signIn(
     await browser.open(url.href);
     await transport.finishAuth(await untilAborted(answer, signal));
   } catch (error) {
-    const why = timeout.aborted ? `It took over ${SIGN_IN_MINUTES} minutes.` : causeOf(error);
+    const cause = options.signal.aborted ? 'It was stopped.' : causeOf(error);
+    const why = timeout.aborted ? `It took over ${SIGN_IN_MINUTES} minutes.` : cause;
     throw new Error(`The sign-in failed. ${why}`, { cause: error });
   } finally {
     listener.close().closeIdleConnections();
