@@ -5,11 +5,13 @@ import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { textOf } from '../../src/core/messages';
 import { traceTable } from '../../src/features/trace/formats';
 import { traceOf } from '../../src/features/trace/trace';
-import type { FakeModel } from '../support/fake-model';
-import { openChat } from '../support/harness';
+import { connectionFromEnv, createModel } from '../../src/models';
+import { call, type FakeModel } from '../support/fake-model';
+import { fakeModel, openChat } from '../support/harness';
 import { createProject, type Files } from '../support/project';
 
 const isLocal = !process.env.ANTHROPIC_API_KEY;
+const isTiny = isLocal && /smollm2/i.test(process.env.BRIDLE_LIVE_GGUF ?? '');
 const env = isLocal ? await startServer() : process.env;
 
 async function startServer() {
@@ -19,11 +21,9 @@ async function startServer() {
   await once(probe.close(), 'close');
 
   const { BRIDLE_LIVE_SERVER: program = 'llama-server', BRIDLE_LIVE_GGUF: file = '' } = process.env;
-  const template = /smollm2/i.test(file)
-    ? '--chat-template-file test/live/tools.jinja -n 120'
-    : '-n 2000';
+  const template = isTiny ? '--chat-template-file test/live/tools.jinja' : '';
   const flags = `--host 127.0.0.1 --port ${port} -c 4096 -np 1 --temp 0 --jinja --alias local ${template}`;
-  const server = spawn(program, ['-m', file, ...flags.split(' ')], { stdio: 'ignore' });
+  const server = spawn(program, ['-m', file, ...flags.trim().split(' ')], { stdio: 'ignore' });
   afterAll(() => void server.kill());
   const url = `http://127.0.0.1:${port}`;
   await vi.waitFor(async () => expect((await fetch(`${url}/health`)).ok).toBe(true), 120_000);
@@ -37,6 +37,12 @@ async function liveChat(files: Files = {}) {
     mode: 'acceptEdits',
     limits: { maxSteps: 8, ...(!isLocal && { maxCostUsd: 0.5 }) },
   });
+  if (isTiny) {
+    // It may ramble until the window is full.
+    const { model } = chat.agent;
+    const stream = model.stream.bind(model);
+    model.stream = (request, options) => stream({ ...request, maxTokens: 60 }, options);
+  }
   const answer = () => textOf(chat.events('reply').at(-1)?.content ?? []);
   onTestFinished(async () => {
     console.log(
@@ -80,18 +86,16 @@ test.runIf(isLocal)('a conversation outgrows a window of 4,096 tokens and goes o
 });
 
 test.runIf(isLocal)('the server streams calls and takes their results', async () => {
-  // A tiny model makes no call unless the server's grammar forces one.
-  const realFetch = fetch;
-  vi.stubGlobal('fetch', (url: string, init: any) => {
-    const body =
-      init.body && JSON.stringify({ ...JSON.parse(init.body), tool_choice: { type: 'any' } });
-    return realFetch(url, { ...init, body });
-  });
-  onTestFinished(() => void vi.unstubAllGlobals());
   const { chat } = await liveChat(NOTE);
+  // A tiny model makes a call only if it has seen one, so its first turn is scripted.
+  const real = chat.agent.model;
+  const example = await fakeModel([call('Read', { file_path: 'list.txt' }), 'There is no list.']);
+  chat.agent.model = createModel(connectionFromEnv(example.env)!, 'sonnet');
+  await chat.send('Read list.txt and tell me the first item.');
+  chat.agent.model = real;
   await chat.send(ASK);
-  expect(chat.events('result').length).toBeGreaterThan(0);
-  expect(chat.events('reply').length).toBeGreaterThan(1);
+  expect(chat.events('result').length).toBeGreaterThan(1);
+  expect(chat.events('reply').length).toBeGreaterThan(3);
 });
 
 type Live = Awaited<ReturnType<typeof liveChat>>;

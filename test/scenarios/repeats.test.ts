@@ -14,9 +14,10 @@ test.each([
   expect(await chat.send('Try once more.')).toEqual({ reason: 'done' });
 });
 
-test('calls that work, or fail in other ways, may go on', async () => {
+test('a call that works gets one warning, and different calls none', async () => {
   const { chat, model } = await toolChat({ 'a.txt': 'a' });
   const names = [...'aaaaaaabcdefgh'];
   model.push(...names.map((name) => call('Read', { file_path: `${name}.txt` })));
   expect(await chat.send('Go.')).toEqual({ reason: 'done' });
+  expect(model.requests.at(-1)?.text.match(/You made the same call.*result/g)).toHaveLength(1);
 });
