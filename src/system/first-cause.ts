@@ -13,5 +13,5 @@ export function firstCause(output: string): string {
 }
 
 export function withoutStack(message: string): string {
-  return message.replace(/^\s+at .*$\n?/gm, '').trim();
+  return message.replace(/^[ \t]+at .*$\n?/gm, '').trim();
 }

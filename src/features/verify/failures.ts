@@ -38,7 +38,7 @@ export function failuresOf(check: PlannedCheck, step: string, outcome: Outcome):
 export function missingProgram(step: string, { output, report }: Outcome): string | undefined {
   if (report?.failures.length || report?.passed?.length) return undefined;
   const missing =
-    /([\w.-]+): (?:command )?not found|: No module named (\w+)\r?$|'([\w.-]+)' is not recognized/m;
+    /(?<![\w.-])([\w.-]+): (?:command )?not found|: No module named (\w+)\r?$|'([\w.-]+)' is not recognized/m;
   const name = missing.exec(output)?.slice(1).find(Boolean);
   return name && step.split(/\s+/).includes(name) ? name : undefined;
 }

@@ -1,12 +1,14 @@
 import type * as z from 'zod';
 
-/** The value of a JSON text, if it is one and fits the schema. */
+/** The value of a JSON object or list, if it is one and fits the schema. */
 export function fromJson<Value>(
   text: string | undefined,
   schema: z.ZodType<Value>,
 ): Value | undefined {
+  // Most lines of a log are not, and an exception for each is slow.
+  if (!text || !/^\s*[[{]/.test(text)) return undefined;
   try {
-    return schema.safeParse(JSON.parse(text ?? '')).data;
+    return schema.safeParse(JSON.parse(text)).data;
   } catch {
     return undefined;
   }

@@ -25,7 +25,7 @@ export const cargoTest: Runner = {
     }
     // Cargo names each test program on stderr and the tests follow on stdout, in the same order.
     const programs = [
-      ...output.matchAll(/^\s+(?:Running .*[\\/](\w+)-\w+(?:\.exe)?\)|(Doc-tests \w+))/gm),
+      ...output.matchAll(/^ +(?:Running .*[\\/](\w+)-\w+(?:\.exe)?\)|(Doc-tests \w+))/gm),
     ];
     const sections = output
       .split(/^(?=running \d+ tests?\r?$)/m)
@@ -82,7 +82,7 @@ function readSection(section: string, group: string, cwd: string): Report {
 }
 
 function readCompilerErrors(output: string, cwd: string): Failure[] {
-  const errors = [...output.matchAll(/^error(?:\[(\w+)\])?: (.+)\r?\n\s*--> (.+?):(\d+):\d+/gm)];
+  const errors = [...output.matchAll(/^error(?:\[(\w+)\])?: (.+)\r?\n *--> (.+?):(\d+):\d+/gm)];
   // The library and its tests are compiled apart, and each repeats the error.
   return [...new Map(errors.map((error) => [error[0], error])).values()].map(
     ([, name = 'error', message = '', file = '', line]) => {

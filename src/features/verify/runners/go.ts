@@ -114,7 +114,7 @@ function causeOf({ output }: Unit): string {
 }
 
 function failureOf(unit: Unit, folder: string): Failure {
-  const [, file, line] = /^\s+(\S+_test\.go):(\d+)/m.exec(unit.output) ?? [];
+  const [, file, line] = /^[ \t]+(\S+_test\.go):(\d+)/m.exec(unit.output) ?? [];
   const cause = causeOf(unit).replace(/^\S+\.go:\d+: /gm, '');
   return {
     kind: unit.name ? 'test' : 'exit',

@@ -21,8 +21,7 @@ import {
 } from './runner';
 
 /** Jest's heading, its page of advice on syntax errors, and the frame of code. */
-const BOILERPLATE =
-  /^.*Test suite failed to run|Jest encountered[^]*?Details:|^\s*>?\s*\d*\s\|.*$/gm;
+const BOILERPLATE = /^.*Test suite failed to run|Jest encountered[^]*?Details:|^[ >\d]+ \|.*$/gm;
 
 const message = z.string().transform(stripVTControlCharacters);
 

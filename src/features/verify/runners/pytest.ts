@@ -39,9 +39,9 @@ export const pytest: Runner = {
       return report;
     }
     // Some wrappers, such as tox, do not pass the options on.
-    if (/\d+ passed/.test(output)) return undefined;
+    if (/\d passed/.test(output)) return undefined;
     const message = EXITED_EARLY;
-    const [, file, name] = /^(\S+\.py)::(.+?)\s*$(?![^])/m.exec(output) ?? [];
+    const [, file, name] = /^(\S+\.py)::(.+)$(?![^])/m.exec(output.trimEnd()) ?? [];
     return {
       failures: succeeded ? [{ kind: 'exit', name: 'pytest', message }] : [],
       unfinished:
