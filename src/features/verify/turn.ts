@@ -63,12 +63,8 @@ export class Turn {
 
   private async hasChanges(): Promise<boolean> {
     const { trees } = this.parts;
-    if ((await trees.mark()) === this.since) return false;
-    // Where no tree can be made, the gate says so on its card.
-    return Promise.all([trees.withoutAgentChanges(this.since), trees.snapshot()]).then(
-      ([before, now]) => before !== now,
-      () => true,
-    );
+    // Where that cannot be told, the gate says so on its card.
+    return trees.changedSince(this.since).catch(() => true);
   }
 
   private feedbackOn(outcome: Outcome): string | undefined {

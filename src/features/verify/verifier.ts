@@ -75,7 +75,7 @@ export class Verifier {
       const start = await trees.snapshot();
       const comparisons = await this.compare(scope, from, start);
       const verification = await this.gate.run(comparisons, options, run).finally(output.end);
-      const tree = await trees.snapshot();
+      const tree = verification.checks.length > 0 ? await trees.snapshot() : start;
       const isOvertaken = agent.host.attended && (await this.hasEditedCode(start, tree));
       return { ...place, tree, verification, isOvertaken, images: await loadImages(verification) };
     } catch (error) {
@@ -137,7 +137,7 @@ export class Verifier {
     const { roots } = agent.workspace;
     const { compareTrees, compareWithCommit } = await import('./versions');
     if (scope === 'uncommitted') return Promise.all(roots.map((root) => compareWithCommit(root)));
-    return compareTrees(trees, roots, await trees.withoutAgentChanges(from), now);
+    return compareTrees(trees, roots, await trees.withoutAgentChanges(from, now), now);
   }
 
   /** Checks leave reports and caches behind. Only an edit to code overtakes them. */

@@ -8,6 +8,8 @@ import { python, PYTHON_TEST_FILE } from './python';
 import { tasks } from './tasks';
 
 const DETECTORS = [node, python, go, rust, maven, gradle, make, tasks];
+/** One pass over a large workspace leaves the few files that each detector has to look at. */
+const MANIFEST = new RegExp(`(${DETECTORS.flatMap(({ manifests }) => manifests).join('|')})$`);
 const NOT_OWN_CODE = /(^|\/)(node_modules|vendor|\.?venv|(__)?fixtures?(__)?|testdata|target)\//;
 const TEST_FILES: Record<string, RegExp> = {
   node: /((^|\/)(tests?|__tests__)\/.*|\.(test|spec))\.[cm]?[jt]sx?$/,
@@ -28,9 +30,10 @@ const PROGRAMS: Record<string, RegExp> = {
 /** The projects of a version of the folder `root`, with the checks that each defines. */
 export async function findProjects(root: string, version: Version): Promise<Project[]> {
   const files = new Set(version.files.filter((file) => !NOT_OWN_CODE.test(file)));
+  const candidates = [...files].filter((file) => MANIFEST.test(file));
   const projects: Project[] = [];
   for (const detector of DETECTORS) {
-    const manifests = manifestsOf(detector, files);
+    const manifests = manifestsOf(detector, candidates);
     // pytest needs no manifest at all.
     if (detector === python && manifests.size === 0) {
       if ([...files].some((file) => PYTHON_TEST_FILE.test(file))) manifests.set('.', 'pytest.ini');
@@ -50,7 +53,7 @@ export async function findProjects(root: string, version: Version): Promise<Proj
       projects.push({ ...project, checks, repeats });
     }
   }
-  markOwnTests(projects, files);
+  if (projects.length > 0) markOwnTests(projects, files);
   return projects;
 }
 
@@ -65,7 +68,7 @@ function markOwnTests(projects: Project[], files: Set<string>): void {
   }
 }
 
-function manifestsOf(detector: Detector, files: Set<string>): Map<string, string> {
+function manifestsOf(detector: Detector, files: string[]): Map<string, string> {
   const byFolder = new Map<string, string>();
   for (const name of detector.manifests.toReversed()) {
     for (const file of files) {
