@@ -55,7 +55,9 @@ function trimmed(before: string[], after: string[], range: Span): Span {
 }
 
 function exactSpans(removed: string[], added: string[], range: Span): Span[] | undefined {
-  const parts = diffArrays(removed, added, { maxEditLength: EXACT_EDITS });
+  // With no comparator, the library first indexes every line, in one long step.
+  const comparator = (a: string, b: string): boolean => a === b;
+  const parts = diffArrays(removed, added, { maxEditLength: EXACT_EDITS, comparator });
   if (!parts) return undefined;
   const spans: Span[] = [];
   let { oldStart, newStart } = range;
@@ -82,6 +84,7 @@ async function uniquePairs(before: string[], after: string[]): Promise<Pair[]> {
     if (oldIndex >= 0 && newIndex >= 0) pairs.push([oldIndex, newIndex]);
     if (oldIndex % ITEMS_PER_SLICE === 0) await pause();
   }
+  await pause();
   return pairs;
 }
 

@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { diffLines } from 'diff';
 import * as vscode from 'vscode';
+import { splitLines } from '../changes/lines';
+import { spansOf } from '../changes/spans';
 import { diskDocuments } from '../system/disk';
 import { isInside, realPath } from '../system/paths';
 
 const RELOAD_WAIT_MS = 2000;
-const DIFF_TIMEOUT_MS = 500;
 
 /** The harness knows files by their real paths; the editor may have opened them through a link. */
 export function pathOf(uri: vscode.Uri): string | undefined {
@@ -94,27 +94,16 @@ export async function catchUp(buffer: vscode.TextDocument): Promise<boolean> {
 
 /** Replaces only the lines that differ, as one undo step. False if the buffer changed meanwhile. */
 export async function replaceText(buffer: vscode.TextDocument, text: string): Promise<boolean> {
-  const old = buffer.getText();
-  const parts = diffLines(old, text, { timeout: DIFF_TIMEOUT_MS }) ?? [
-    { value: old, added: false, removed: true },
-    { value: text, added: true, removed: false },
-  ];
-  const splices: { start: number; end: number; text: string }[] = [];
-  let offset = 0;
-  for (const { value, added, removed } of parts) {
-    const start = offset;
-    if (!added) offset += value.length;
-    if (!added && !removed) continue;
-    const joined = splices.at(-1)?.end === start ? splices.pop() : undefined;
-    const inserted = (joined?.text ?? '') + (added ? value : '');
-    splices.push({ start: joined?.start ?? start, end: offset, text: inserted });
-  }
+  const { version } = buffer;
+  const lines = splitLines(text);
+  const spans = await spansOf(splitLines(buffer.getText()), lines);
+  if (buffer.version !== version) return false;
   const edit = new vscode.WorkspaceEdit();
-  for (const { start, end, text } of splices) {
-    const range = new vscode.Range(buffer.positionAt(start), buffer.positionAt(end));
-    edit.replace(buffer.uri, range, text);
+  for (const { oldStart, oldEnd, newStart, newEnd } of spans) {
+    const range = buffer.validateRange(new vscode.Range(oldStart, 0, oldEnd, 0));
+    edit.replace(buffer.uri, range, lines.slice(newStart, newEnd).join(''));
   }
-  return splices.length === 0 || vscode.workspace.applyEdit(edit);
+  return spans.length === 0 || vscode.workspace.applyEdit(edit);
 }
 
 /** True as soon as an event matches, false after `timeoutMs`. */
