@@ -2,6 +2,7 @@ import { readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildCli } from './build-cli.js';
 import { buildPolicy } from './build-policy.js';
 import { thirdPartyNotices } from './notices.js';
 
@@ -17,10 +18,10 @@ const common = {
   plugins: [notices.plugin],
 };
 
-/** Extension and CLI share chunks, and each `import()` is a chunk that loads on first use. */
+/** In the extension, each `import()` is a chunk that loads on first use. */
 const node = {
   ...common,
-  entryPoints: { cli: 'src/cli/main.ts', editor: 'src/vscode/main.ts' },
+  entryPoints: { editor: 'src/vscode/main.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
@@ -71,6 +72,7 @@ const [{ metafile }] = await Promise.all([
   build({ ...node, metafile: true }),
   build(stub),
   build(webview),
+  buildCli(node),
   buildPolicy(node),
 ]);
 await refuseNamedImportsOfCommonJs(metafile);

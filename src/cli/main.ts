@@ -1,6 +1,5 @@
-#!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
+import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
 import { ConfigError, hasCode, messageOf } from '../system/errors';
 import { registerDoctor } from './doctor';
@@ -16,8 +15,8 @@ import { registerUndo } from './undo';
 import { registerVerify } from './verify';
 import { registerWorkflow } from './workflow';
 
-// Node's fetch parses HTTP in WebAssembly. Optimising that costs more than a whole run gains by it.
-setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+// Generating a parser for each schema takes longer than a run spends on parsing.
+z.config({ jitless: true });
 
 const program = new Command('bridle')
   .description('A coding agent that checks its work, and whose every change can be undone.')
@@ -45,13 +44,11 @@ process.stdout.on('error', (error) => {
 });
 
 // The exit code is only set, so that all output reaches a slow reader before the process ends.
-try {
-  await program.parseAsync();
-} catch (error) {
+export const finished = program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
   } else {
     process.stderr.write(`bridle: ${messageOf(error)}\n`);
     process.exitCode = error instanceof ConfigError ? EXIT.usage : EXIT.error;
   }
-}
+});

@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+// Runs the CLI's bundle with the code that V8 compiled in an earlier run: a third of the start.
+import { createRequire } from 'node:module';
+
+/** Its name holds a hash of its text, so a cache never meets another version. */
+declare const CLI_BUNDLE: string;
+
+/** scripts/build-cli.js names the parameters. */
+type Bundle = (...outside: unknown[]) => void;
+
+// An `import` of one of Node's modules would also load all that it exports lazily.
+const require = createRequire(import.meta.url);
+const fs = require('node:fs') as typeof import('node:fs');
+const v8 = require('node:v8') as typeof import('node:v8');
+const vm = require('node:vm') as typeof import('node:vm');
+
+// Node's fetch parses HTTP in WebAssembly. Optimising that costs more than a whole run gains by it.
+v8.setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+
+const url = new URL(CLI_BUNDLE, import.meta.url);
+// Beside the code, so that only those who could change the code can change it.
+const cache = new URL(`${url.href}.${process.versions.v8}.cache`);
+const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
+const script = new vm.Script(fs.readFileSync(url, 'utf8'), { filename: url.href, cachedData });
+
+const main = { exports: {} as typeof import('./main') };
+(script.runInThisContext() as Bundle)(main, require, url.href, (name: string) => import(name));
+await main.exports.finished;
+
+// Only a whole prompt has compiled what is worth keeping.
+const ranPrompt = !process.exitCode && process.argv.some((word) => /^(-p|--print)$/.test(word));
+if (ranPrompt && (!cachedData || script.cachedDataRejected)) keepCompiledCode();
+
+function keepCompiledCode(): void {
+  const draft = new URL(`${url.href}.${process.pid}.cache`);
+  try {
+    fs.accessSync(new URL('.', url), fs.constants.W_OK);
+    fs.writeFileSync(draft, script.createCachedData());
+    fs.renameSync(draft, cache);
+  } catch {
+    // An installation that cannot be written to only starts more slowly.
+  }
+}
