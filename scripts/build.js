@@ -21,7 +21,7 @@ const common = {
 /** In the extension, each `import()` is a chunk that loads on first use. */
 const node = {
   ...common,
-  entryPoints: { editor: 'src/vscode/main.ts' },
+  entryPoints: { editor: 'src/vscode/staged.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
