@@ -1,12 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { call, hold, say, startFakeModel } from '../support/fake-model';
+import { call, hold, say, startFakeModel, type FakeRequest } from '../support/fake-model';
 import { createProject } from '../support/project';
 import { ChatPage } from './support/chat';
 import { copyExample, startEditor, type Editor } from './support/editor';
 import { eventually } from './support/workbench';
 
-const project = createProject({}, { cleanUp: afterAll });
+// Its marks lie outside the project, so that they start no checks.
+const MARK = "require('fs').writeFileSync(`../${process.argv[2]}`, '');";
+const project = createProject({ 'mark.cjs': MARK }, { cleanUp: afterAll });
 const model = await startFakeModel();
 let editor: Editor;
 let chat: ChatPage;
@@ -44,7 +46,6 @@ test('a bug is fixed: a command is approved, a diff accepted, and the real tests
   await editor.modal.getByText('npm test').waitFor();
   await reminder().waitFor();
   await chat.button('Allow once').waitFor();
-  await editor.screenshot('main-job-approve');
   await editor.answerModal('Allow once');
   expect((await model.request(1)).lastText).toMatch(/the report shows a slow request[^]*fail 1/);
   expect((await model.request(2)).results[0].text).toContain(file_path);
@@ -66,6 +67,17 @@ test('a bug is fixed: a command is approved, a diff accepted, and the real tests
   expect(testsPass()).toBe(true);
 });
 
+test('the timeline shows the steps of the job', async () => {
+  await editor.command('Bridle: Show Timeline');
+  const timeline = editor.page
+    .frameLocator('iframe.webview:not([src*="purpose=webviewView"])')
+    .frameLocator('#active-frame');
+  await timeline.getByText('Bash, by user').first().waitFor();
+  await timeline.locator('.check', { hasText: 'verified' }).waitFor();
+  await editor.screenshotThemes('timeline');
+  await editor.command('View: Close Editor');
+});
+
 test('the conversation in view is back after a window reload', async () => {
   await editor.reload();
   await chat.open();
@@ -77,7 +89,8 @@ test('the conversation in view is back after a window reload', async () => {
 });
 
 describe('asking', () => {
-  const create = (file: string) => `node -e "fs.writeFileSync('${file}', '')"`;
+  const create = (file: string) => `node mark.cjs ${file}`;
+  const exists = (file: string) => project.exists(`../${file}`);
 
   /** Starts a turn whose command comes when the test releases it. */
   async function turnThatCreates(file: string) {
@@ -99,7 +112,7 @@ describe('asking', () => {
     await editor.page.keyboard.press('Enter');
     await chat.sees('Finished with entered.');
     expect(model.requests.at(-1)?.results[0].isError).toBe(true);
-    expect(project.exists('entered')).toBe(false);
+    expect(exists('entered')).toBe(false);
   });
 
   test.each(['chat', 'editor'])('no modal interrupts typing in the %s', async (place) => {
@@ -120,7 +133,7 @@ describe('asking', () => {
     await editor.page.keyboard.press('Escape');
     await chat.answer('Allow once');
     await chat.sees(`Finished with ${place}.`);
-    expect(project.exists(place)).toBe(true);
+    expect(exists(place)).toBe(true);
     if (place === 'chat') expect(await editor.message.inputValue()).toMatch(/^a b .*and 1 more!$/);
   });
 
@@ -131,13 +144,37 @@ describe('asking', () => {
     held.release();
 
     await editor.notification('Bridle is waiting for you').waitFor();
-    await editor.screenshot('out-of-view');
     await editor.command('Notifications: Clear All Notifications');
     expect(await editor.modal.count()).toBe(0);
 
     await reminder().click();
     await editor.answerModal('Allow once');
-    await eventually(() => expect(project.exists('elsewhere')).toBe(true));
+    await eventually(() => expect(exists('elsewhere')).toBe(true));
     await chat.sees('Finished with elsewhere.');
+  });
+
+  test('a background agent notifies and waits in the chat, with no modal', async () => {
+    const prompt = 'Make the marker';
+    // Parent and child ask at the same time, so each step answers either.
+    const either = (request: FakeRequest) => {
+      const isChild = JSON.stringify(request.messages[0]).includes(prompt);
+      if (isChild)
+        return request.results[0] ? 'Made.' : call('Bash', { command: create('behind') });
+      return request.lastText.includes('Made.') ? 'The marker is there.' : 'Started.';
+    };
+    const start = call('Agent', { description: 'marker', prompt, run_in_background: true });
+    model.push(start, either, either, either, either);
+    await editor.send('Work in the background');
+
+    await editor.notification(/Bridle is waiting for you.*marker/).waitFor();
+    await reminder().waitFor();
+    await chat.prompts.getByText(/asked by .*marker/).waitFor();
+    // Longer than the pause in typing for which a modal would wait.
+    await editor.page.waitForTimeout(2000);
+    expect(await editor.modal.count()).toBe(0);
+
+    await chat.answer('Allow once');
+    await chat.sees('The marker is there.');
+    expect(exists('behind')).toBe(true);
   });
 });
