@@ -46,7 +46,11 @@ afterAll(async () => {
 
 function report(name: string, value: number, target?: number, cpu?: number) {
   const round = (number: number) => Math.round(number * 10) / 10;
-  table[name] = { value: round(value), ...(target && { target: round(target) }), ...(cpu && { cpu: round(cpu) }) };
+  table[name] = {
+    value: round(value),
+    ...(target && { target: round(target) }),
+    ...(cpu && { cpu: round(cpu) }),
+  };
   if (target) expect.soft(value, name).toBeLessThan(target);
 }
 
