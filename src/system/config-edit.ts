@@ -1,6 +1,9 @@
 import * as jsonc from 'jsonc-parser';
 import { parseJsonc } from './config-file';
 import { diskDocuments } from './disk';
+import { decodeText, encodeText } from './encoded-text';
+import { ConfigError } from './errors';
+import { writtenKeys } from './spelling';
 
 type Documents = Pick<typeof diskDocuments, 'read' | 'write'>;
 
@@ -10,23 +13,24 @@ export async function changeJsonc(
   change: (text: string) => string,
   documents: Documents = diskDocuments,
 ): Promise<void> {
-  const [, bom = '', text = ''] =
-    /^(\uFEFF?)(.*)$/s.exec((await documents.read(file))?.toString() ?? '{}\n') ?? [];
-  parseJsonc(file, text);
-  await documents.write(file, Buffer.from(bom + change(text)));
+  const stored = decodeText((await documents.read(file)) ?? Buffer.from('{}\n'));
+  if (!stored) throw new ConfigError(`${file} is not text. Mend or remove it.`);
+  parseJsonc(file, stored.text);
+  await documents.write(file, encodeText({ ...stored, text: change(stored.text) }));
 }
 
 /** Comments, line ends and the rest stay as they are. The index -1 appends to a list. */
 export function withValue(text: string, keys: jsonc.JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
   const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length };
-  return jsonc.applyEdits(text, jsonc.modify(text, keys, value, { formattingOptions }));
+  const written = writtenKeys(jsonc.parse(text), keys);
+  return jsonc.applyEdits(text, jsonc.modify(text, written, value, { formattingOptions }));
 }
 
 /** Takes an item out of a list. Unlike `modify`, this keeps the comments around it. */
 export function withoutItem(text: string, keys: jsonc.JSONPath): string {
   const tree = jsonc.parseTree(text);
-  const item = tree && jsonc.findNodeAtLocation(tree, keys);
+  const item = tree && jsonc.findNodeAtLocation(tree, writtenKeys(jsonc.parse(text), keys));
   const siblings = item?.parent?.children;
   if (!item || !siblings) return text;
   const previous = siblings[siblings.indexOf(item) - 1];

@@ -1,9 +1,12 @@
 import * as jsonc from 'jsonc-parser';
 import type * as z from 'zod';
-import { ConfigError } from './errors';
-import { readText } from './files';
+import { readConfigText } from './config-text';
+import { ConfigError, messageOf } from './errors';
+import { KeyClash, respell, writtenKeys, type KeyPath } from './spelling';
 
-type KeyPath = (string | number)[];
+const DEEPEST = 100;
+const TOO_DEEP = `it is nested more than ${DEEPEST} levels deep`;
+const FAULTS_SHOWN = 20;
 
 /** A file that a person wrote, parsed, with the way back from a value to its line. */
 export interface ConfigSource {
@@ -19,6 +22,10 @@ export function lineAt(text: string, offset: number): number {
 
 /** Parses JSON with comments and trailing commas. A file with no value counts as `{}`. */
 export function parseJsonc(file: string, text: string): ConfigSource {
+  const refuseTooDeep: jsonc.JSONVisitor['onArrayBegin'] = (offset, _length, _line, _at, keys) => {
+    if (keys().length >= DEEPEST) throw syntaxError(file, text, offset, TOO_DEEP, 'JSON');
+  };
+  jsonc.visit(text, { onArrayBegin: refuseTooDeep, onObjectBegin: refuseTooDeep });
   const errors: jsonc.ParseError[] = [];
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -26,28 +33,61 @@ export function parseJsonc(file: string, text: string): ConfigSource {
     const cause = jsonc.printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');
     throw syntaxError(file, text, error.offset, cause.toLowerCase(), 'JSON');
   }
+  const value: unknown = tree ? jsonc.getNodeValue(tree) : {};
   return {
     file,
     text,
-    value: tree ? (jsonc.getNodeValue(tree) as unknown) : {},
-    offsetOf: (keys) => tree && jsonc.findNodeAtLocation(tree, keys)?.offset,
+    value,
+    offsetOf: (keys) => tree && jsonc.findNodeAtLocation(tree, writtenKeys(value, keys))?.offset,
   };
 }
 
 export async function parseYaml(file: string, text: string): Promise<ConfigSource> {
-  const { isNode, parseDocument } = await import('yaml');
-  const document = parseDocument(text, { prettyErrors: false });
+  const { isNode, Lexer, parseDocument, Parser } = await import('yaml');
+  const parser = new Parser();
+  for (const token of new Lexer().lex(text)) {
+    Array.from(parser.next(token));
+    if (parser.stack.length > DEEPEST) {
+      throw syntaxError(file, text, parser.offset, TOO_DEEP, 'YAML');
+    }
+  }
+  const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: 'error' });
   const [error] = document.errors;
   if (error) throw syntaxError(file, text, error.pos[0], error.message, 'YAML');
+  let value: unknown;
+  try {
+    value = document.toJS();
+    // An alias inside its own anchor makes a circle, which no reader could follow.
+    JSON.stringify(value);
+  } catch (error) {
+    const [cause] = messageOf(error).split('\n');
+    throw new ConfigError(`${file}: its aliases cannot be followed (${cause}). Write them out.`);
+  }
   return {
     file,
     text,
-    value: document.toJS() as unknown,
+    value,
     offsetOf: (keys) => {
-      const node = document.getIn(keys, true);
+      const node = document.getIn(writtenKeys(value, keys), true);
       return isNode(node) ? node.range?.[0] : undefined;
     },
   };
+}
+
+/** The same file, with the letter case that `schema` gives its keys and fixed words. */
+export function respelled(source: ConfigSource, schema: z.ZodType): ConfigSource {
+  return { ...source, value: respelledValue(source, schema) };
+}
+
+function respelledValue(source: ConfigSource, schema: z.ZodType, key?: string): unknown {
+  const keys = key ? writtenKeys(source.value, [key]) : [];
+  const value = key ? (Object(source.value) as Record<string, unknown>)[keys.join()] : source.value;
+  try {
+    return respell(value, schema, keys);
+  } catch (error) {
+    if (!(error instanceof KeyClash)) throw error;
+    throw new ConfigError(`${source.file}:${lineOf(source, error.keys)}: ${error.message}`);
+  }
 }
 
 /** Checks a parsed file, or its top-level `key`. Each fault is named with its file and line. */
@@ -56,10 +96,9 @@ export function validate<Value>(
   schema: z.ZodType<Value>,
   key?: string,
 ): Value {
-  const value = key ? (source.value as Record<string, unknown> | null)?.[key] : source.value;
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(respelledValue(source, schema, key));
   if (result.success) return result.data;
-  const faults = result.error.issues.map((issue) => {
+  const faults = result.error.issues.slice(0, FAULTS_SHOWN).map((issue) => {
     const keys = [...(key ? [key] : []), ...issue.path] as KeyPath;
     const place = issue.code === 'unrecognized_keys' ? [...keys, ...issue.keys.slice(0, 1)] : keys;
     const subject = keys.length > 0 ? `${keys.join('.')}: ` : '';
@@ -75,11 +114,8 @@ export function lineOf(source: ConfigSource, keys: KeyPath): number {
   return keys.length > 0 ? lineOf(source, keys.slice(0, -1)) : 1;
 }
 
-export async function readJsonc<Value>(
-  file: string,
-  schema: z.ZodType<Value>,
-): Promise<Value | undefined> {
-  const text = await readText(file);
+export function readJsonc<Value>(file: string, schema: z.ZodType<Value>): Value | undefined {
+  const text = readConfigText(file);
   return text === undefined ? undefined : validate(parseJsonc(file, text), schema);
 }
 
@@ -87,7 +123,7 @@ export async function readYaml<Value>(
   file: string,
   schema: z.ZodType<Value>,
 ): Promise<Value | undefined> {
-  const text = await readText(file);
+  const text = readConfigText(file);
   return text === undefined ? undefined : validate(await parseYaml(file, text), schema);
 }
 

@@ -18,7 +18,7 @@ export type HookEvent = (typeof EVENTS)[number];
 
 const handler = z
   .looseObject({
-    type: z.string().default('command').describe('Only "command" hooks are run.'),
+    type: z.string().toLowerCase().default('command').describe('Only "command" hooks are run.'),
     command: z.string().optional().describe('Shell text, or with "args" a program.'),
     args: z.array(z.string()).optional().describe('Starts the program with no shell.'),
     timeout: z.number().positive().optional().describe('In seconds.'),

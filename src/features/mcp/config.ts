@@ -2,16 +2,17 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Loaded } from '../../core/feature';
-import { lineOf, parseJsonc, type ConfigSource } from '../../system/config-file';
+import { lineOf, parseJsonc, respelled, type ConfigSource } from '../../system/config-file';
+import { readConfigText, refuseOtherCase } from '../../system/config-text';
 import { messageOf } from '../../system/errors';
-import { readText } from '../../system/files';
 import { withSlashes } from '../../system/paths';
-import { definitionOf, inputs, type Definition, type InputSpec } from './schema';
+import { definitionOf, inputs, spelling, type Definition, type InputSpec } from './schema';
 
 export const GROUP = 'MCP servers';
 
 /** `~/.claude.json` grows to megabytes, and a parser that keeps lines would delay each message. */
 const LARGE_FILE_CHARS = 50_000;
+const LARGEST_USER_FILE_MB = 200;
 
 export interface ServerConfig {
   /** As it stands in tool names, rules and mentions. */
@@ -53,7 +54,7 @@ type Choices = z.infer<typeof choices>;
 const anyObject = z.record(z.string(), z.unknown());
 
 /** Never throws: what cannot be used is listed with its reason, and the rest still loads. */
-export async function readConfig(project: string, folders: string[]): Promise<McpConfig> {
+export function readConfig(project: string, folders: string[]): McpConfig {
   const userFile = path.join(homedir(), '.claude.json');
   const localKeys = ['projects', withSlashes(project)];
   const user = { file: userFile, folder: project, fromProject: false };
@@ -67,26 +68,26 @@ export async function readConfig(project: string, folders: string[]): Promise<Mc
   const config: McpConfig = { servers: [], skipped: [], faults: [] };
   const sources = new Map<string, ConfigSource | undefined>();
   for (const file of new Set(places.map((place) => place.file))) {
-    const source = await readSource(file).catch((error: unknown) => {
+    try {
+      sources.set(file, file === userFile ? readUserSource(file) : readSource(file, spelling));
+    } catch (error) {
       config.faults.push(skipped(path.basename(file), file, messageOf(error)));
-      return undefined;
-    });
-    sources.set(file, source);
+    }
   }
 
   const filled = places.flatMap((place) => {
     const source = sources.get(place.file);
     return source && valueAt(source, place.keys) !== undefined ? [{ place, source }] : [];
   });
-  const settings = filled.some(({ place }) => place.fromProject) ? await settingsOf(project) : [];
+  const settings = filled.some(({ place }) => place.fromProject) ? settingsOf(project) : [];
   const made = [valueAt(sources.get(userFile), localKeys), ...settings].flatMap(
     (value) => choices.safeParse(value).data ?? [],
   );
   for (const { place, source } of filled) addServers(config, place, source, made);
 
   for (const [file, source] of sources) {
-    const isEmpty = !source || JSON.stringify(source.value) === '{}';
-    if (file === userFile || isEmpty || filled.some(({ place }) => place.file === file)) continue;
+    if (file === userFile || !source || JSON.stringify(source.value) === '{}') continue;
+    if (filled.some(({ place }) => place.file === file)) continue;
     const advice = 'It names no server. Put them under the key "mcpServers" or "servers".';
     config.faults.push(skipped(path.basename(file), file, advice));
   }
@@ -147,19 +148,29 @@ function addServers(config: McpConfig, place: Place, source: ConfigSource, made:
 }
 
 /** The policy reports a settings file that is broken. */
-function settingsOf(project: string): Promise<unknown[]> {
+function settingsOf(project: string): unknown[] {
   const files = [
     path.join(homedir(), '.claude', 'settings.json'),
     path.join(project, '.claude', 'settings.json'),
     path.join(project, '.claude', 'settings.local.json'),
   ];
-  return Promise.all(
-    files.map(async (file) => (await readSource(file).catch(() => undefined))?.value),
-  );
+  return files.map((file) => {
+    try {
+      return readSource(file, choices)?.value;
+    } catch {
+      return undefined;
+    }
+  });
 }
 
-async function readSource(file: string): Promise<ConfigSource | undefined> {
-  const text = await readText(file);
+function readSource(file: string, keys: z.ZodType): ConfigSource | undefined {
+  refuseOtherCase(file);
+  const text = readConfigText(file);
+  return text === undefined ? undefined : respelled(parseJsonc(file, text), keys);
+}
+
+function readUserSource(file: string): ConfigSource | undefined {
+  const text = readConfigText(file, LARGEST_USER_FILE_MB);
   if (text === undefined) return undefined;
   if (text.length < LARGE_FILE_CHARS) return parseJsonc(file, text);
   try {

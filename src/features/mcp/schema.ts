@@ -44,6 +44,12 @@ export const inputs = z
   .catch([])
   .transform((list) => list.flatMap((entry) => input.safeParse(entry).data ?? []));
 
+const everyKey = z.object({ ...local.shape, ...remote.shape, disabled: z.boolean() });
+const entries = z.record(z.string(), everyKey);
+
+/** Only says how the keys of a file are spelt. Each entry is checked on its own. */
+export const spelling = z.object({ mcpServers: entries, servers: entries, inputs: z.array(input) });
+
 export type LocalDefinition = z.infer<typeof local>;
 export type RemoteDefinition = z.infer<typeof remote>;
 export type Definition = LocalDefinition | RemoteDefinition;

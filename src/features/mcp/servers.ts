@@ -35,7 +35,7 @@ export class Servers {
     this.loading = this.loading.then(async () => {
       const { workspace, host } = this.agent;
       const folders = [workspace.project, ...host.folders.slice(1)];
-      const { servers, skipped, faults } = await readConfig(workspace.project, folders);
+      const { servers, skipped, faults } = readConfig(workspace.project, folders);
       if (this.isClosed) return;
       const before = this.all;
       const kept = servers.map((config) => before.find((server) => isSame(server.config, config)));

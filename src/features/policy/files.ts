@@ -1,10 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { visit } from 'jsonc-parser';
 import { bridleHome } from '../../core/workspace';
-import { parseJsonc, validate, type ConfigSource } from '../../system/config-file';
-import { ConfigError, messageOf } from '../../system/errors';
+import { parseJsonc, respelled, validate, type ConfigSource } from '../../system/config-file';
+import { ConfigError } from '../../system/errors';
 import { claudeSettings, policyFile, type PolicyFile } from './schema';
 
 /** A place where settings can be. */
@@ -57,17 +56,8 @@ export function locationsOf(project: string): Location[] {
   return all.filter(({ file }, at) => all.findLastIndex((other) => other.file === file) === at);
 }
 
-/** Synchronous, since the guard's answers are. The files are few and small. */
-export function readSettingsText(file: string): string | undefined {
-  try {
-    return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;
-  } catch (error) {
-    throw new ConfigError(`${file} cannot be read: ${messageOf(error)}. Mend or remove it.`);
-  }
-}
-
 export function parseLayer(location: Location, text: string, trusted: boolean): Layer {
-  const source = parseJsonc(location.file, text);
+  const source = respelled(parseJsonc(location.file, text), policyFile);
   if (location.format === 'bridle') refuseRepeatedKeys(source);
   const data = validate<PolicyFile>(
     source,

@@ -4,10 +4,12 @@ import type { Limits } from '../../core/budget';
 import type { Mode } from '../../core/guard';
 import type { Host } from '../../core/host';
 import { lineOf, validate } from '../../system/config-file';
+import { readConfigText, refuseOtherCase } from '../../system/config-text';
 import { ConfigError } from '../../system/errors';
 import { isInside, realPath, resolvePath } from '../../system/paths';
+import { respell } from '../../system/spelling';
 import { defaultRules } from './defaults';
-import { locationsOf, parseLayer, readSettingsText, type Layer, type Location } from './files';
+import { locationsOf, parseLayer, type Layer, type Location } from './files';
 import { isRule, makeRules, namesTool, parseRule, toolName } from './rules';
 import type { Malformed, Origin, Outcome, Rule } from './rules';
 import type { ToolEntry } from './schema';
@@ -58,13 +60,14 @@ export class SettingsStore {
     private readonly flags: RuleFlags = {},
   ) {
     this.locations = locationsOf(flags.configRoot ?? project);
+    for (const { file } of this.locations) refuseOtherCase(file);
     this.current = this.reload();
   }
 
   /** Throws a `ConfigError` while a file is faulty. Whatever decides goes through here. */
   reload(): Settings {
     const { trusted } = this.host;
-    const contents = this.locations.map(({ file }) => readSettingsText(file));
+    const contents = this.locations.map(({ file }) => readConfigText(file));
     const texts = JSON.stringify([trusted, contents]);
     if (this.parsed?.texts !== texts) {
       const layers = this.locations.flatMap((location, at) =>
@@ -100,7 +103,9 @@ export function settingOf<Value>(
     (layer) => layer.trusted && layer.format === 'bridle' && valueOf(layer, key) !== undefined,
   );
   const [first] = given.map(({ source }) => validate(source, schema, key));
-  const objects = given.map((layer) => z.looseObject({}).safeParse(valueOf(layer, key)).data);
+  const objects = given.map(
+    (layer) => z.looseObject({}).safeParse(respell(valueOf(layer, key), schema)).data,
+  );
   if (objects.length < 2 || objects.includes(undefined)) return first;
   return schema.safeParse(Object.assign({}, ...objects.reverse())).data ?? first;
 }

@@ -3,8 +3,8 @@ import type { Loaded } from '../../core/feature';
 import type { Guard } from '../../core/guard';
 import type { ChildOptions } from '../../core/spawn';
 import { extensionFolders } from '../../core/workspace';
+import { readConfigText } from '../../system/config-text';
 import { messageOf } from '../../system/errors';
-import { readText } from '../../system/files';
 import { filesEndingIn } from '../../system/folders';
 import { parseFrontmatter } from '../../system/frontmatter';
 
@@ -66,7 +66,7 @@ export function findType(types: AgentType[], name: string): AgentType | undefine
 }
 
 async function readAgentFile(file: string): Promise<{ type: AgentType; warning?: string }> {
-  const header = await parseFrontmatter((await readText(file)) ?? '');
+  const header = await parseFrontmatter(readConfigText(file) ?? '');
   const description = header.text('description');
   if (!description) throw new Error(header.warning ?? 'Its header needs a description.');
   // What a rule such as `Bash(git *)` may do is the policy's business: only its name counts here.

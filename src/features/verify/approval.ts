@@ -15,10 +15,10 @@ const TITLE = 'Run this project’s checks';
  * An untrusted policy is not in force, but the checks that it names exist. They are planned and
  * then refused, so that the verdict is "not allowed" and not "no check was found".
  */
-export async function withUntrustedChecks(settings: Settings, agent: Agent): Promise<Settings> {
+export function withUntrustedChecks(settings: Settings, agent: Agent): Settings {
   if (agent.host.trusted) return settings;
   const file = path.join(agent.workspace.project, POLICY_FILE);
-  const policy = await readJsonc(file, z.object({ verify: verifySchema.optional() }));
+  const policy = readJsonc(file, z.object({ verify: verifySchema.optional() }));
   const named = Object.entries(policy?.verify ?? {}).filter(([, value]) => value !== false);
   return { ...Object.fromEntries(named), ...settings };
 }

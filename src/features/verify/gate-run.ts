@@ -37,7 +37,7 @@ export class GateRun {
   ) {}
 
   async judge(comparisons: Comparison[]): Promise<Verification> {
-    const settings = await withUntrustedChecks(this.options.settings, this.run.agent);
+    const settings = withUntrustedChecks(this.options.settings, this.run.agent);
     const plans = await Promise.all(
       comparisons.map((comparison) => planChecks(comparison, { ...this.options, settings })),
     );

@@ -25,7 +25,7 @@ export async function listChecks(parts: VerifyParts, settings: Settings): Promis
 
 async function checksOf({ agent, trees }: VerifyParts, inForce: Settings): Promise<Loaded[]> {
   const { host, workspace } = agent;
-  const settings = await withUntrustedChecks(inForce, agent);
+  const settings = withUntrustedChecks(inForce, agent);
   const lists = workspace.roots.map(async (root) => {
     const projects = await findProjects(root, await currentVersion(trees, root));
     return allChecks(projects, settings).map(({ name, folder, command, source }): Loaded => ({

@@ -2,9 +2,10 @@ import { parse } from 'jsonc-parser';
 import type { Documents } from '../../../core/host';
 import type { Workspace } from '../../../core/workspace';
 import { changeJsonc, withoutItem, withValue } from '../../../system/config-edit';
+import { respell } from '../../../system/spelling';
 import { Approvals } from '../approvals';
 import type { Outcome } from '../rules';
-import type { PolicyFile } from '../schema';
+import { policyFile, type PolicyFile } from '../schema';
 
 export type Fix = { label: string } & (
   | { kind: 'rules'; file: string; list: Outcome; remove?: string; add: string[] }
@@ -19,7 +20,7 @@ export async function applyFix(
   if (fix.kind === 'forget') return new Approvals(workspace).forget([fix.rule]);
   const keys = ['permissions', fix.list];
   const listed = (text: string): string[] =>
-    (parse(text) as PolicyFile | undefined)?.permissions?.[fix.list] ?? [];
+    (respell(parse(text), policyFile) as PolicyFile | undefined)?.permissions?.[fix.list] ?? [];
 
   const change = (before: string): string => {
     // Looked up by its text, since the file may have changed after the audit.

@@ -1,0 +1,45 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { devNull } from 'node:os';
+import path from 'node:path';
+import { decodeText } from './encoded-text';
+import { ConfigError, messageOf } from './errors';
+
+const LARGEST_MB = 5;
+
+/**
+ * The text of a file that a person wrote, or `undefined` if there is none. Synchronous, since the
+ * guard's answers are.
+ */
+export function readConfigText(file: string, largestMb = LARGEST_MB): string | undefined {
+  if (!existsSync(file)) return undefined;
+  try {
+    const stats = statSync(file);
+    // Reading a pipe or a device may never end. A link to the null device switches a file off.
+    if (!stats.isFile() && realpathSync(file) !== devNull) throw new Error('it is not a file');
+    if (stats.size > largestMb * 1e6) throw new Error(`it is larger than ${largestMb} MB`);
+    const decoded = decodeText(readFileSync(file));
+    if (!decoded) throw new Error('it is not text in UTF-8, or in UTF-16 with a BOM');
+    return decoded.text;
+  } catch (error) {
+    throw new ConfigError(`${file} cannot be read: ${messageOf(error)}. Mend or remove it.`);
+  }
+}
+
+/** `Policy.json` counts on macOS and Windows, so Linux must not pass over it in silence. */
+export function refuseOtherCase(file: string): void {
+  const { dir, base } = path.parse(file);
+  if (existsSync(file)) return;
+  const other = namesIn(dir).find((name) => name !== base && name.toLowerCase() === base);
+  if (!other) return;
+  throw new ConfigError(
+    `${path.join(dir, other)} is not read, since letter case counts here. Rename it to ${base}.`,
+  );
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
