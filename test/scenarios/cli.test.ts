@@ -84,6 +84,15 @@ describe('input', () => {
     expect(model.requests[1].lastText).toMatch(/Just this$/);
   });
 
+  test('piped input of over 50 MB is refused', async () => {
+    const { env } = await fakeModel();
+    const stdin = 'y\n'.repeat(26e6);
+    expect(await runCli(createProject(), ['-p', 'Explain'], { env, stdin })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('larger than 50 MB'),
+    });
+  });
+
   test('a stdin that is left open does not hang the run', async () => {
     const project = createProject();
     const model = await fakeModel(['Done.']);

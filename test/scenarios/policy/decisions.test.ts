@@ -56,7 +56,7 @@ describe('the policy file', () => {
     ['{\n"maxSteps": 6,,\n}', /policy.json:2: property name expected/],
     ['{\n"permisions": {}\n}', /policy.json:2: .*"permisions"/],
     [
-      '{ "tools": {\n"Bash": { "allow": "yes" } } }',
+      '{ "tools": {\n"Bash": { "allow": "maybe" } } }',
       /policy.json:2: tools.Bash.allow: Use true, false or "ask"/,
     ],
     [

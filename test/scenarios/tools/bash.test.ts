@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { call } from '../../support/fake-model';
 import { isRunning, toolChat, until } from '../../support/tools';
@@ -42,11 +43,23 @@ test('keeps its working folder while that is in the workspace', async () => {
 });
 
 test('never waits on stdin, a pager or an editor', async () => {
-  const { project, bash } = await shell({ 'a.txt': '' }, { git: true });
+  const { project, model, bash } = await shell({ 'a.txt': '' }, { git: true });
   project.git('config', 'core.pager', 'sleep 600');
   project.git('config', 'core.editor', 'sleep 600; :');
-  const { text } = await bash('cat; read line; git --paginate log; git commit --allow-empty');
-  expect(text).toMatch(/Start.*empty commit message/s);
+  const command = 'cat; read line; git --paginate log; git commit --allow-empty';
+  expect((await bash(command)).text).toMatch(/Start.*empty commit message/s);
+
+  await bash(command, { run_in_background: true });
+  await until(() => /<task-notification>.*empty commit message/s.test(model.requests.at(-1)!.text));
+});
+
+test("the user's login shell and prompt play no part", async () => {
+  const { project, bash } = await shell();
+  vi.stubEnv('SHELL', '/usr/bin/fish');
+  for (const file of ['.bashrc', '.bash_profile']) {
+    fs.writeFileSync(path.join(project.userHome, file), 'echo Welcome; read answer; exit 9');
+  }
+  expect((await bash('x=1; echo $x; exit 4')).text).toBe('1\n[Exit code 4]');
 });
 
 test("passes on neither the model's key nor the editor's own switches", async () => {
