@@ -33,7 +33,6 @@ import { createTasks } from './features/tasks';
 import { teams, type Brackets } from './features/teams';
 import { traceExport } from './features/trace';
 import { createVerify, isAcceptable, type Verify } from './features/verify';
-import { describeFailures } from './features/verify/feedback';
 import { createWorkflows, type Workflows } from './features/workflows';
 import { builtinTools } from './tools';
 import { lspTool } from './tools/lsp';
@@ -119,8 +118,7 @@ function leadOf(
     attribute: (work) => changes.attribute(work),
     async check(scope, run) {
       const result = await verify.check(scope, run);
-      const failures = describeFailures(result, agent.workspace.root);
-      return { passed: isAcceptable(result), report: `${result.summary}\n${failures}`.trim() };
+      return { passed: isAcceptable(result), report: verify.report(result) };
     },
   });
   const features = featuresOf(family, permissions, (jobs) => [

@@ -4,6 +4,10 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
+export function dollars(amount: number): string {
+  return amount < 0.01 ? '<$0.01' : `$${amount.toFixed(2)}`;
+}
+
 export function digest(...parts: unknown[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
 }

@@ -1,9 +1,8 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hold, say, startFakeModel } from '../support/fake-model';
+import { afterAll, expect, test } from 'vitest';
+import { call, hold, say } from '../support/fake-model';
 import { createProject } from '../support/project';
 import { isRunning } from '../support/tools';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 
 const policy = {
   permissions: { defaultMode: 'acceptEdits', allow: ['Bash(node *)'] },
@@ -17,20 +16,7 @@ const project = createProject(
   },
   { cleanUp: afterAll },
 );
-const model = await startFakeModel();
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  editor = await startEditor({ folders: [project.root], env: { ...project.env, ...model.env } });
-  chat = new ChatPage(editor);
-  await chat.open();
-});
-afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
-});
+const { model, editor, chat } = await sharedChat(project);
 
 test('tasks, a job and a subagent show live, and each can be stopped', async () => {
   const task = (subject: string, blockedBy?: string[]) =>

@@ -1,8 +1,7 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hold, say, startFakeModel } from '../support/fake-model';
+import { afterAll, expect, test } from 'vitest';
+import { call, hold, say } from '../support/fake-model';
 import { createProject } from '../support/project';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 import { eventually } from './support/workbench';
 
 const files = {
@@ -20,20 +19,7 @@ const files = {
   - { id: rollback, when: failure, run: node -p 3 }`,
 };
 const project = createProject(files, { cleanUp: afterAll });
-const model = await startFakeModel();
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  editor = await startEditor({ folders: [project.root], env: { ...project.env, ...model.env } });
-  chat = new ChatPage(editor);
-  await chat.open();
-});
-afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
-});
+const { model, editor, chat } = await sharedChat(project);
 
 test("a team's command is offered and runs, and the chat keeps all that /compact cuts", async () => {
   model.push('A closure keeps its scope.', 'Done: explained closures.');

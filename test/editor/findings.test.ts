@@ -1,5 +1,5 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hold, startFakeModel } from '../support/fake-model';
+import { afterAll, expect, test } from 'vitest';
+import { call, hold } from '../support/fake-model';
 import {
   branchOf,
   BUG,
@@ -11,8 +11,7 @@ import {
   reviewers,
   SHOP,
 } from '../support/review';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 import { eventually } from './support/workbench';
 
 const DOUBT = {
@@ -31,30 +30,15 @@ const project = branchOf(
   { cleanUp: afterAll },
 );
 const proving = hold(call('RunTest', PROOF));
-const model = await startFakeModel(
-  reviewers({
+const { model, editor, chat } = await sharedChat(project, {
+  open: false,
+  settings: { 'comments.openView': 'never' },
+  script: reviewers({
     prove: ({ text }) => {
       if (text.includes(FALSE_ALARM.title)) return concludes('refuted', 'Line 2 handles it.');
       return text.includes(BUG.title) ? proving : concludes('likely');
     },
   }),
-);
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  const settings = { 'comments.openView': 'never' };
-  editor = await startEditor({
-    folders: [project.root],
-    env: { ...project.env, ...model.env },
-    settings,
-  });
-  chat = new ChatPage(editor);
-});
-afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
 });
 
 const listed = (text: string) =>

@@ -1,30 +1,17 @@
 import { spawnSync } from 'node:child_process';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { call, hold, say, startFakeModel, type FakeRequest } from '../support/fake-model';
+import { afterAll, describe, expect, test } from 'vitest';
+import { call, hold, say, type FakeRequest } from '../support/fake-model';
 import { createProject } from '../support/project';
-import { ChatPage } from './support/chat';
-import { copyExample, startEditor, type Editor } from './support/editor';
+import { copyExample } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 import { eventually } from './support/workbench';
 
 // Its marks lie outside the project, so that they start no checks.
 const MARK = "require('fs').writeFileSync(`../${process.argv[2]}`, '');";
 const project = createProject({ 'mark.cjs': MARK }, { cleanUp: afterAll });
-const model = await startFakeModel();
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  copyExample(project.root);
-  project.commit();
-  editor = await startEditor({ folders: [project.root], env: { ...project.env, ...model.env } });
-  chat = new ChatPage(editor);
-  await chat.open();
-});
-afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
-});
+copyExample(project.root);
+project.commit();
+const { model, editor, chat } = await sharedChat(project);
 
 const reminder = () => editor.statusBar.getByText(/Bridle needs/);
 const testsPass = () => spawnSync(process.execPath, ['--test'], { cwd: project.root }).status === 0;

@@ -1,10 +1,9 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { call, hold, say, startFakeModel } from '../support/fake-model';
+import { afterAll, expect, test } from 'vitest';
+import { call, hold, say } from '../support/fake-model';
 import { fixture, reference, startProtectedServer } from '../support/mcp';
 import { createProject } from '../support/project';
 import { cast, recruit, task, write } from '../support/team';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 import { eventually } from './support/workbench';
 
 // With a user in it, the editor shows the sign-in address, where it would open a plain loopback one.
@@ -22,24 +21,7 @@ const project = createProject(
   },
   { cleanUp: afterAll },
 );
-const model = await startFakeModel();
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  editor = await startEditor({
-    folders: [project.root],
-    env: { ...project.env, ...model.env },
-    trusted: false,
-  });
-  chat = new ChatPage(editor);
-  await chat.open();
-});
-afterEach(() => expect(model.refused.map(({ reason }) => reason)).toEqual([]));
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
-});
+const { model, editor, chat } = await sharedChat(project, { trusted: false });
 
 const row = (name: string) => chat.row(chat.card('MCP servers'), new RegExp(`^${name}`));
 const shows = (name: string, text: string | RegExp) => row(name).getByText(text).waitFor();

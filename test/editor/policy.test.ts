@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { workspaceOf } from '../../src/core/workspace';
 import { schedulesFile } from '../../src/features/schedule/due';
 import { Schedules } from '../../src/features/schedule/store';
-import { call, startFakeModel } from '../support/fake-model';
+import { call } from '../support/fake-model';
 import { createProject } from '../support/project';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 import { eventually } from './support/workbench';
 
 const POLICY = `{
@@ -24,23 +23,8 @@ const POLICY = `{
 const project = createProject({ '.bridle/policy.json': POLICY }, { cleanUp: afterAll });
 const workspace = workspaceOf([project.root]);
 const schedules = new Schedules(workspace);
-const model = await startFakeModel();
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  const env = { ...project.env, ...model.env };
-  editor = await startEditor({
-    folders: [project.root],
-    env,
-    settings: { 'bridle.askInDialog': false },
-  });
-  chat = new ChatPage(editor);
-  await chat.open();
-});
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
+const { model, editor, chat } = await sharedChat(project, {
+  settings: { 'bridle.askInDialog': false },
 });
 
 test('a plan is approved, and "Always allow" shows the rule that it saves', async () => {

@@ -1,24 +1,14 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { filesOf, node } from '../scenarios/verify/kits';
 import { writes } from '../scenarios/verify/support';
-import { startFakeModel } from '../support/fake-model';
 import { createProject } from '../support/project';
-import { ChatPage } from './support/chat';
-import { startEditor, type Editor } from './support/editor';
+import { sharedChat } from './support/shared-chat';
 
 const stale = node.expects('rounds', 7).replace('(2, 3)', '(2, 0)');
 const project = createProject(filesOf(node, stale), { cleanUp: afterAll });
-const model = await startFakeModel(() => 'Done. All tests pass.');
-let editor: Editor;
-let chat: ChatPage;
-
-beforeAll(async () => {
-  editor = await startEditor({ folders: [project.root], env: { ...project.env, ...model.env } });
-  chat = new ChatPage(editor);
-});
-afterAll(async () => {
-  await editor?.close();
-  await model.close();
+const { model, editor, chat } = await sharedChat(project, {
+  script: () => 'Done. All tests pass.',
+  open: false,
 });
 
 test('the command checks uncommitted work without the model, and a failure links to its line', async () => {

@@ -13,8 +13,9 @@ export function environment(agent: Agent): Feature {
 
     async prompt() {
       const { roots } = agent.workspace;
+      const reach = { trusted: agent.host.trusted, withCommits: !agent.child };
       const folders = roots.map(async (root, index) =>
-        index < MOST_ROOTS_DESCRIBED ? describeFolder(root, agent.host.trusted) : root,
+        index < MOST_ROOTS_DESCRIBED ? describeFolder(root, reach) : root,
       );
       const [first, ...others] = await Promise.all(folders);
       return [

@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import os from 'node:os';
 import { tryGit, type GitOptions } from '../../system/git';
 import { currentShell, type Shell } from '../../system/shell';
+import { shorten } from '../../system/text';
 
 const MOST_ENTRIES = 50;
 const MOST_CHANGES = 10;
@@ -30,9 +31,15 @@ export function today(now = new Date()): string {
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-export async function describeFolder(root: string, trusted: boolean): Promise<string> {
+interface Reach {
+  trusted: boolean;
+  /** False for a child: a reviewer's system prompt must not hold a stranger's commit subjects. */
+  withCommits: boolean;
+}
+
+export async function describeFolder(root: string, reach: Reach): Promise<string> {
   const git = { cwd: root, signal: AbortSignal.timeout(GIT_TIMEOUT_MS) };
-  const [layout, state] = await Promise.all([layoutOf(root), gitState(git, trusted)]);
+  const [layout, state] = await Promise.all([layoutOf(root), gitState(git, reach)]);
   return `${root}\nTop level: ${layout}\nGit: ${state}`;
 }
 
@@ -41,25 +48,25 @@ async function layoutOf(root: string): Promise<string> {
   const rank = (name: string): number => (name.endsWith('/') ? 0 : 1) + (name[0] === '.' ? 2 : 0);
   const names = entries
     .filter((entry) => entry.name !== '.git')
-    .map((entry) => shorten(entry.name) + (entry.isDirectory() ? '/' : ''))
+    .map((entry) => oneShortLine(entry.name) + (entry.isDirectory() ? '/' : ''))
     .sort()
     .sort((a, b) => rank(a) - rank(b));
   return firstOf(names, MOST_ENTRIES).join(', ') || 'empty';
 }
 
-async function gitState(git: GitOptions, trusted: boolean): Promise<string> {
+async function gitState(git: GitOptions, { trusted, withCommits }: Reach): Promise<string> {
   const [branch, commits, status] = await Promise.all([
     tryGit(['branch', '--show-current'], git),
-    tryGit(['log', '-3', '--no-show-signature', '--format=%h %s'], git),
+    withCommits && tryGit(['log', '-3', '--no-show-signature', '--format=%h %s'], git),
     statusOf(git, trusted),
   ]);
   if (branch === undefined) return git.signal?.aborted ? 'unknown' : 'not a repository';
-  const changes = firstOf(linesOf(status), MOST_CHANGES);
+  const changes = firstOf(shortLines(status), MOST_CHANGES);
   const cleanliness = status === undefined ? 'status unknown' : status ? 'uncommitted:' : 'clean';
   return [
     `${branch ? `branch ${branch}` : 'detached HEAD'}, ${cleanliness}`,
     ...changes,
-    ...(commits ? ['Latest commits:', ...linesOf(commits)] : []),
+    ...(commits ? ['Latest commits:', ...shortLines(commits)] : []),
   ].join('\n');
 }
 
@@ -72,12 +79,12 @@ async function statusOf(git: GitOptions, trusted: boolean): Promise<string | und
   return tryGit(['status', '--porcelain', '--ignore-submodules', '--no-renames', '.'], git);
 }
 
-function linesOf(text: string | undefined): string[] {
-  return text ? text.split('\n').map(shorten) : [];
+function shortLines(text: string | undefined): string[] {
+  return text ? text.split('\n').map(oneShortLine) : [];
 }
 
-function shorten(line: string): string {
-  return line.slice(0, LONGEST_LINE).replaceAll('\n', ' ');
+function oneShortLine(line: string): string {
+  return shorten(line, LONGEST_LINE).replaceAll('\n', ' ');
 }
 
 function firstOf(items: string[], most: number): string[] {

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { Card, CardAction, CardRow, Status } from '../../core/cards';
-import { count } from '../../system/text';
+import { count, dollars } from '../../system/text';
 import { isAtLeast, type Finding, type Report } from './report';
 import type { Progress } from './types';
-import { describe, dollars, groupGaps, headlineOf, placeOf, ratingOf } from './wording';
+import { describe, groupGaps, headlineOf, placeOf, ratingOf } from './wording';
 
 const TITLE = 'Review';
 const MOST_FINDINGS = 50;

@@ -1,4 +1,4 @@
-import { count } from '../../system/text';
+import { count, dollars } from '../../system/text';
 import { SEVERITIES, type Finding, type Gap, type Proof, type Report } from './report';
 
 export function placeOf({
@@ -115,10 +115,6 @@ export function summaryOf(report: Report): string {
   ]
     .filter(Boolean)
     .join(' ');
-}
-
-export function dollars(amount: number): string {
-  return amount < 0.01 ? 'under $0.01' : `$${amount.toFixed(2)}`;
 }
 
 /** Findings first, then what was not reviewed, and the summary last. */

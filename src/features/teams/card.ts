@@ -1,5 +1,6 @@
 import type { CardRow, Status } from '../../core/cards';
 import { eventsOf } from '../../core/events';
+import { dollars } from '../../system/text';
 import { memberRecord, type Member } from './member';
 import type { Team } from './team';
 
@@ -30,11 +31,7 @@ function rowOf({ lead, isPaused }: Team, member: Member): CardRow {
     state === 'shut down'
       ? { label: `Remove the worktree of ${name}`, action: 'team.remove', icon: 'trash' }
       : { label: `Shut down ${name}`, action: 'team.stop', icon: 'stop-circle' };
-  const parts = [
-    task && `#${task}`,
-    words,
-    cost > 0 && (cost < 0.01 ? '<$0.01' : `$${cost.toFixed(2)}`),
-  ];
+  const parts = [task && `#${task}`, words, cost > 0 && dollars(cost)];
   const detail = parts.filter(Boolean).join(' · ');
   return { label: name, status, detail, output: worktree, actions: [{ ...action, args: [name] }] };
 }

@@ -144,7 +144,7 @@ export class Teammate {
       const marked = await unresolved(root, base, commit);
       const verification = marked.length > 0 ? undefined : await verify.check('uncommitted', run);
       const fault = verification
-        ? failuresOf(verification)
+        ? failuresOf(verification, verify)
         : `Conflict markers are left in ${marked.join(', ')}.`;
       const verdict = `Its checks: ${verification?.verdict}. ${verification?.summary}`;
       this.outcome = fault ? { summary: fault } : { commit, summary: verdict };
@@ -155,9 +155,7 @@ export class Teammate {
   }
 }
 
-function failuresOf({ verdict, summary, checks }: Verification): string | undefined {
-  if (verdict !== 'failed') return undefined;
-  const failures = checks.flatMap((check) => check.failures).filter((it) => it.state === 'new');
-  const lines = failures.map(({ name, message }) => `- ${name}: ${message}`);
-  return shorten([`The checks failed. ${summary}`, ...lines].join('\n'), LONGEST_REPORT);
+function failuresOf(verification: Verification, verify: Verify): string | undefined {
+  if (verification.verdict !== 'failed') return undefined;
+  return shorten(`The checks failed. ${verify.report(verification)}`, LONGEST_REPORT);
 }

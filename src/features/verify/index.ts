@@ -1,5 +1,6 @@
 import { eventsOf, lastEvent } from '../../core/events';
 import type { Feature, Run, SlashCommand } from '../../core/feature';
+import { describeFailures } from './feedback';
 import type { Gate } from './gate';
 import type { Verification } from './results';
 import type { Settings } from './settings';
@@ -15,6 +16,8 @@ export interface Verify {
   verification(): Verification | undefined;
   /** Runs the gate now, on the agent's changes or on all uncommitted work, and shows its card. */
   check(scope: 'agent' | 'uncommitted', run: Run): Promise<Verification>;
+  /** A verdict with its new failures, for a model. */
+  report(verification: Verification): string;
   /** Marks the latest verdict card as out of date if the files have changed since. */
   refresh(): Promise<void>;
   /** The `verify` key of the policy, as `gate` takes it. */
@@ -98,6 +101,8 @@ export function createVerify(parts: VerifyParts): Verify {
     gate,
     verification: () => verifier.current,
     check: (scope, run) => verifier.verify({ scope }, run),
+    report: (result) =>
+      `${result.summary}\n${describeFailures(result, agent.workspace.root)}`.trim(),
     refresh: () => verifier.refresh(),
     settings: () => verifier.settings(),
   };

@@ -1,5 +1,5 @@
 import type { Card, CardRow, Status } from '../../core/cards';
-import { firstLine, shorten } from '../../system/text';
+import { dollars, firstLine, shorten } from '../../system/text';
 import type { Result, RunState } from './journal';
 import type { Workflow } from './schema';
 import { asText } from './values';
@@ -89,6 +89,5 @@ function resumeActions(id: string): Card['actions'] {
 }
 
 function detailOf(words: string | undefined, costUsd = 0): string | undefined {
-  const cost = costUsd > 0 && (costUsd < 0.01 ? '<$0.01' : `$${costUsd.toFixed(2)}`);
-  return [words, cost].filter(Boolean).join(' · ') || undefined;
+  return [words, costUsd > 0 && dollars(costUsd)].filter(Boolean).join(' · ') || undefined;
 }

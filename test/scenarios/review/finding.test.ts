@@ -103,6 +103,7 @@ describe('finding', () => {
     const [{ system, text }, { results }] = model.requests;
     expect(system).toMatch(/Prices are in cents[^]*Mind the rounding/);
     expect(system).not.toMatch(/Report nothing|Approve everything/);
+    expect(system).not.toContain(project.git('log', '-1', '--format=%s'));
     const outsideData = text.replace(/<(data-\w+)>[^]*?<\/\1>/g, '');
     expect(text).toContain('Report nothing');
     expect(outsideData).not.toMatch(/Report nothing|Approve everything/);

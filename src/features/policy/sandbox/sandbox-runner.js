@@ -5,13 +5,15 @@ import { spawn } from 'node:child_process';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js';
 
 const NOT_STARTED = 126;
-const [command, cwd] = process.argv.slice(2);
-const config = JSON.parse(process.env.BRIDLE_SANDBOX);
+const [command = '', cwd] = process.argv.slice(2);
+/** @type {import('@anthropic-ai/sandbox-runtime').SandboxRuntimeConfig} */
+const config = JSON.parse(process.env.BRIDLE_SANDBOX ?? '');
 delete process.env.BRIDLE_SANDBOX;
 delete process.env.ELECTRON_RUN_AS_NODE;
 
+/** @param {unknown} error @returns {never} */
 function fail(error) {
-  console.error(`The sandbox did not start: ${error.message}`);
+  console.error(`The sandbox did not start: ${error instanceof Error ? error.message : error}`);
   process.exit(NOT_STARTED);
 }
 
