@@ -26,7 +26,7 @@ test.for([
 
 test.for([
   ['{\n"mcpServers": {', /\.mcp\.json:2: .*Correct the JSON/],
-  ['{"mcpservers": {"db": {"command": "db"}}}', /under the key "mcpServers"/],
+  ['{"mcp": {"db": {"command": "db"}}}', /under the key "mcpServers"/],
   ['{"mcpServers": []}', /must be an object/],
   ['{"mcpServers": {\n"db": {}}}', /\.mcp\.json:2: Give it a "command"/],
   ['{"mcpServers": {"db": {"command": "db", "args": "-v"}}}', /args: .*expected array/],

@@ -9,9 +9,11 @@ const choices = [
 const question = { title: 'Run a command?', subject: 'npm test', choices };
 const edit = (after: string) => ({ path: '/a', before: undefined, after: Buffer.from(after) });
 
-const main = { id: 'main' };
+const host = { attended: true };
+const main = { id: 'main', host };
 const childOf = (parent: object, name: string, background = false) => ({
   id: name,
+  host,
   child: { parent, name, background },
 });
 const runOf = (agent: any, signal = new AbortController().signal) => ({ agent, signal });
