@@ -1,11 +1,14 @@
+import { utimes } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { splitLines } from '../changes/lines';
 import { spansOf } from '../changes/spans';
 import { diskDocuments } from '../system/disk';
+import { ifMissing } from '../system/errors';
 import { isInside, realPath } from '../system/paths';
 
 const RELOAD_WAIT_MS = 2000;
+const TOUCH_AFTER_MS = 500;
 
 /** The harness knows files by their real paths; the editor may have opened them through a link. */
 export function pathOf(uri: vscode.Uri): string | undefined {
@@ -82,14 +85,25 @@ export async function textFor(
 }
 
 /** Waits until a saved buffer shows what is on disk: the editor reloads a moment after a write. */
-export async function catchUp(buffer: vscode.TextDocument): Promise<boolean> {
+export async function catchUp(
+  buffer: vscode.TextDocument,
+  waitMs = RELOAD_WAIT_MS,
+): Promise<boolean> {
   const content = await diskDocuments.read(buffer.fileName);
   const text = content && (await asShown(buffer, content));
   if (text === undefined) return false;
   const isCurrent = (): boolean => withLf(buffer.getText()) === withLf(text);
   if (isCurrent() || buffer.isDirty) return isCurrent();
-  await nextEvent(vscode.workspace.onDidChangeTextDocument, isCurrent, RELOAD_WAIT_MS);
+  await nextEvent(vscode.workspace.onDidChangeTextDocument, isCurrent, waitMs);
   return isCurrent();
+}
+
+/** The editor's watcher can miss the rename that ends a write, so a late file is touched. */
+export async function catchUpWithWrite(buffer: vscode.TextDocument): Promise<void> {
+  if (await catchUp(buffer, TOUCH_AFTER_MS)) return;
+  const now = new Date();
+  await utimes(buffer.fileName, now, now).catch(ifMissing);
+  await catchUp(buffer);
 }
 
 /** Replaces only the lines that differ, as one undo step. False if the buffer changed meanwhile. */

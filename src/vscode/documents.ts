@@ -4,7 +4,16 @@ import type { Agent } from '../core/agent';
 import type { Run } from '../core/feature';
 import type { Documents } from '../core/host';
 import { diskDocuments } from '../system/disk';
-import { bytesOf, catchUp, hasTab, openBuffer, pathOf, replaceText, textFor } from './buffers';
+import {
+  bytesOf,
+  catchUp,
+  catchUpWithWrite,
+  hasTab,
+  openBuffer,
+  pathOf,
+  replaceText,
+  textFor,
+} from './buffers';
 import { inert } from './commands';
 
 /** Files as the editor shows them: an open file is read from and written through its buffer. */
@@ -16,9 +25,13 @@ export const editorDocuments: Documents = {
 
   async write(file, content, run) {
     const buffer = openBuffer(file);
-    // A buffer without a tab was loaded for a language server: to the user, the file is closed.
-    if (!buffer || !(buffer.isDirty || hasTab(buffer.uri)))
-      return diskDocuments.write(file, content);
+    // Editing a buffer that a language server or a multi-file diff has loaded would open a tab.
+    if (!buffer || !(buffer.isDirty || hasTab(buffer.uri))) {
+      await diskDocuments.write(file, content);
+      // The write has succeeded, and nothing has to wait for the reload.
+      if (buffer) catchUpWithWrite(buffer).catch(() => undefined);
+      return;
+    }
     writing.add(buffer);
     try {
       await (buffer.isDirty ? writeUnsaved : writeSaved)({ file, buffer, content, run });
@@ -87,7 +100,7 @@ async function writeUnsaved(write: Write): Promise<void> {
 /** For bytes that a buffer cannot hold. The editor reloads the file, which Ctrl+Z undoes too. */
 async function writeBehind({ file, buffer, content }: Write): Promise<void> {
   await diskDocuments.write(file, content);
-  await catchUp(buffer);
+  await catchUpWithWrite(buffer);
 }
 
 /** Deleting only the file would leave the buffer to bring it back. */
