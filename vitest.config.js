@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const project = (name, options) => ({
@@ -6,6 +7,8 @@ const project = (name, options) => ({
 
 export default defineConfig({
   test: {
+    // Most tests wait for other processes, so a small machine has room for more workers than cores.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
       project('unit', { testTimeout: 60_000, hookTimeout: 60_000 }),
       project('scenarios', { testTimeout: 120_000, hookTimeout: 120_000 }),
