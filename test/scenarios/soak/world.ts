@@ -8,6 +8,8 @@ import {
   type Reply,
 } from '../../support/fake-model';
 import { fixture, mcpJson } from '../../support/mcp';
+import { hands, isFinder } from '../../support/review';
+import { recruit, tool } from '../../support/team';
 
 export type Random = (below: number) => number;
 
@@ -17,7 +19,7 @@ export const pick = <Item>(random: Random, items: Item[]) => items[random(items.
 export const FILES = {
   '.gitignore': 'pids\n',
   'package.json': '{ "scripts": { "test": "node check.js" } }',
-  'check.js': `if (require('fs').existsSync('broken')) throw new Error('broken');`,
+  'check.js': `if (require('fs').existsSync('broken')) process.exit(1);`,
   'shared.txt': '\uFEFFagent:\r\n\r\n\r\n\r\n\r\n\r\nuser: café\r\n',
   'AGENTS.md': 'Be brief.\n',
   '.claude/skills/tidy/SKILL.md': '---\ndescription: Tidies up\n---\nTidy up.\n',
@@ -52,6 +54,7 @@ const RETRY = { 'retry-after': '0' };
 export function wildModel(random: Random, marker: string, isFaulty: () => boolean) {
   const linger = `sh -c 'sleep 600; : ${marker}'`;
   const file = () => `made/${random(4)}.txt`;
+  const teammate = () => pick(random, ['ann', 'bob']);
   const calls: (() => Reply)[] = [
     () => call('Read', { file_path: pick(random, ['shared.txt', file()]) }),
     () => call('Edit', { file_path: 'shared.txt', old_string: 'agent:', new_string: 'agent: x' }),
@@ -69,6 +72,8 @@ export function wildModel(random: Random, marker: string, isFaulty: () => boolea
     () => call('Skill', { skill: 'tidy' }),
     () => call('TaskCreate', { subject: 'A task', description: 'Do it' }),
     () => call('TaskUpdate', { taskId: '1', status: pick(random, ['in_progress', 'completed']) }),
+    () => recruit({ name: teammate(), task: 1 + random(3) }),
+    () => tool('TeamMerge', { name: teammate(), sendBack: !random(4) }),
     () => call('Tool', { name: 'mcp__desk' }),
     () => call(pick(random, ['Read', 'Nothing']), { wrong: '\ud800' }),
   ];
@@ -88,6 +93,8 @@ export function wildModel(random: Random, marker: string, isFaulty: () => boolea
       const verdict = { verdict: pick(random, ['met', 'unmet']), reason: 'So.' };
       return say(JSON.stringify(request.system.includes('You judge') ? verdict : memory));
     }
-    return random(3) === 0 ? say('Done.') : reply(think('Hm.'), ...some());
+    if (random(3) > 0) return reply(think('Hm.'), ...some());
+    // A finder that never hands in makes a review fail, and rightly so.
+    return isFinder(request) ? hands() : say('Done.');
   };
 }
