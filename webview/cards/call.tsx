@@ -42,7 +42,9 @@ export function Call({ call, id }: { call: CallItem; id: string }): VNode {
       {open &&
         diffs.map((diff) => (
           <div key={diff.path}>
-            {diffs.length > 1 && <div class="detail">{diff.path.split(/[\\/]/).at(-1)}</div>}
+            {(diffs.length > 1 || !link) && (
+              <div class="detail">{diff.path.split(/[\\/]/).at(-1)}</div>
+            )}
             <Diff diff={diff} />
           </div>
         ))}

@@ -20,20 +20,23 @@ export async function readTap(output: string, cwd: string): Promise<Report | und
   const failures: Failure[] = [];
   const passed: Report['passed'] = [];
   const parents: string[] = [];
+  const hasHeadings = isTape(output);
+  let heading: string[] = [];
   let points = 0;
   let blockEnd = -1;
   for (const [index, line] of lines.entries()) {
     if (index <= blockEnd) continue;
     const [, margin = '', subtest] = /^(\s*)# Subtest: (.*)/.exec(line) ?? [];
     if (subtest) parents[Math.floor(margin.length / 4)] = subtest;
+    if (hasHeadings && line.startsWith('# ')) heading = [line.slice(2)];
     const [isPoint, indent = '', failed, title = ''] = POINT.exec(line) ?? [];
     if (isPoint === undefined) continue;
-    const block = blockAfter(lines, index);
+    const block = blockAfter(lines, index, hasHeadings);
     blockEnd = index + block.length;
     if (!indent) points += 1;
     if (DIRECTIVE.test(title)) continue;
     const own = title.replace(/\s+# time=.*/, '');
-    const name = [...parents.slice(0, Math.floor(indent.length / 4)), own]
+    const name = [...heading, ...parents.slice(0, Math.floor(indent.length / 4)), own]
       .join(' > ')
       .replaceAll('\\#', '#');
     if (failed) failures.push(...(await failureOf(name, block, cwd)));
@@ -50,12 +53,17 @@ export async function readTap(output: string, cwd: string): Promise<Report | und
   return { failures, passed };
 }
 
+/** Tape's points are assertions, most with the same title. A comment above them names the test. */
+function isTape(output: string): boolean {
+  return /^TAP version \d+\r?\n# /m.test(output) && !output.includes('# Subtest');
+}
+
 /** The YAML block or the comments that explain the test point at `index`. */
-function blockAfter(lines: string[], index: number): string[] {
+function blockAfter(lines: string[], index: number, hasHeadings: boolean): string[] {
   const [, margin] = /^(\s+)---\s*$/.exec(lines[index + 1] ?? '') ?? [];
   const isOver = (line: string): boolean =>
     margin === undefined
-      ? !/^\s*#(?! (Subtest|tests|pass|fail)\b)/.test(line)
+      ? hasHeadings || !/^\s*#(?! (Subtest|tests|pass|fail)\b)/.test(line)
       : line.trimEnd() === `${margin}...`;
   let end = index + 1;
   while (end < lines.length && !isOver(lines[end] ?? '')) end += 1;

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { readTap } from '../../../src/features/verify/runners/tap';
+
+const read = (...lines: string[]) => readTap(`${lines.join('\n')}\n`, process.cwd());
+
+test('the assertions of tape are named after their tests', async () => {
+  const report = await read(
+    ...['TAP version 13', '# adds', 'ok 1 should be equal', '# rounds', 'not ok 2 should be equal'],
+    ...['  ---', '    expected: 2', '    actual:   1', '  ...', 'ok 3 is a number'],
+    ...['', '1..3', '# tests 3', '# pass  2', '# fail  1'],
+  );
+
+  expect(report).toEqual({
+    failures: [
+      { kind: 'test', name: 'rounds > should be equal', message: 'expected: 2\nactual: 1' },
+    ],
+    passed: [{ name: 'adds > should be equal' }, { name: 'rounds > is a number' }],
+  });
+});
+
+test('elsewhere, a comment explains the failure above it and names nothing', async () => {
+  const report = await read('1..2', 'not ok 1 adds', '# got 3', 'ok 2 rounds');
+
+  expect(report).toEqual({
+    failures: [{ kind: 'test', name: 'adds', message: 'got 3' }],
+    passed: [{ name: 'rounds' }],
+  });
+});
