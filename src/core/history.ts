@@ -89,7 +89,8 @@ function resultBlock(call: ToolUseBlock, following: readonly Entry[]): ToolResul
   if (result?.kind !== 'result') {
     return { ...block, content: [text('The result of this call was lost.')], is_error: true };
   }
-  return { ...block, content: result.content, ...(result.isError && { is_error: true }) };
+  const content = result.content.map((part) => (isBlank(part) ? text('[Empty.]') : part));
+  return { ...block, content, ...(result.isError && { is_error: true }) };
 }
 
 function rewritten(entries: Entry[], { cut, stubs, dropMedia }: EventOf<'rewrite'>): Entry[] {

@@ -183,5 +183,6 @@ test('a damaged log opens, and gives a history that the API accepts', async () =
     const next = { role: 'user', content: [text('Go on')] };
     expect([...messageFaults({ messages: [...messages, next] })]).toEqual([]);
   };
+  await opens(history.replace('Cut.', ' '));
   await fc.assert(fc.asyncProperty(damaged(history), opens), OPTIONS);
 });

@@ -84,7 +84,8 @@ function handIn(agent: Agent, assignment: Assignment): Feature {
 function shortfallOf({ reason, detail }: Stop): Shortfall {
   if (reason === 'stopped') return CANCELLED;
   if (reason === 'done') return { cause: 'error', reason: 'The model handed in no result.' };
-  if (!reason.startsWith('max_')) return { cause: 'error', reason: detail ?? 'The model failed.' };
   // The rest is advice on how to go on with a conversation.
-  return { cause: 'limit', reason: `${detail?.split('. ')[0] ?? 'A limit was reached'}.` };
+  const why = detail?.replace(/(?<=\.) .*/s, '');
+  if (reason.startsWith('max_')) return { cause: 'limit', reason: why ?? 'A limit was reached.' };
+  return { cause: 'error', reason: (reason === 'blocked' ? why : detail) ?? 'The model failed.' };
 }

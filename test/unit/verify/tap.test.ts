@@ -26,3 +26,15 @@ test('elsewhere, a comment explains the failure above it and names nothing', asy
     passed: [{ name: 'rounds' }],
   });
 });
+
+test('a block that is not YAML is given as it stands', async () => {
+  const report = await read('1..1', 'not ok 1 globs', '  ---', '  expected: *.js', '  ...');
+
+  expect(report.failures).toEqual([{ kind: 'test', name: 'globs', message: 'expected: *.js' }]);
+});
+
+test('a failure is kept although its place is no valid URL', async () => {
+  const report = await read('1..1', 'not ok 1 a', '  ---', '  at: f (file://[/a.js:7:1)', '  ...');
+
+  expect(report.failures).toMatchObject([{ kind: 'test', name: 'a', line: 7 }]);
+});

@@ -102,5 +102,10 @@ export function placeInStack(
 }
 
 export function toPath(place: string): string {
-  return place.startsWith('file:') ? fileURLToPath(place) : place;
+  try {
+    return fileURLToPath(place);
+  } catch {
+    // A path already, or no URL of a file on this machine.
+    return place;
+  }
 }

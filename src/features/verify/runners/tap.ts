@@ -74,8 +74,7 @@ async function failureOf(name: string, block: string[], cwd: string): Promise<Fa
   if (!block[0]?.trim().startsWith('---')) {
     return [{ kind: 'test', name, message: block.join('\n').replace(/^\s*# ?/gm, '') }];
   }
-  const { parseDocument } = await import('yaml');
-  const found = details.safeParse(parseDocument(block.slice(1).join('\n')).toJS()).data ?? {};
+  const found = await detailsOf(block.slice(1).join('\n'));
   if (found.failureType === 'subtestsFailed') return [];
   const shown = (key: string): string[] => {
     const value = found[key];
@@ -89,4 +88,14 @@ async function failureOf(name: string, block: string[], cwd: string): Promise<Fa
   const place = file && { path: path.resolve(cwd, toPath(file)), line: Number(line) };
   // A file that crashed is reported without its cause, so it cannot be matched with an old crash.
   return [{ kind: 'exitCode' in found ? 'exit' : 'test', name, message, ...place }];
+}
+
+/** Runners print values that are not quite YAML. A block that cannot be read is the message. */
+async function detailsOf(block: string): Promise<z.infer<typeof details>> {
+  const { parseDocument } = await import('yaml');
+  try {
+    return details.parse(parseDocument(block, { logLevel: 'error' }).toJS());
+  } catch {
+    return { message: block };
+  }
 }
