@@ -28,7 +28,7 @@ export class DiskTrees implements Trees {
 
   constructor(private readonly tracker: Tracker) {}
 
-  async snapshot(): Promise<TreeId> {
+  async snapshot(asOf?: number): Promise<TreeId> {
     const { journal, watcher } = this.tracker;
     const parts = await watcher.withCurrentDisk((disk) => {
       if (disk.folders.length === 0) throw new Error([...disk.gaps].join(' '));
@@ -44,7 +44,7 @@ export class DiskTrees implements Trees {
         differing: new Map(),
       });
       return disk.folders.map((folder) => overlaid(bare(folder), seen));
-    });
+    }, asOf);
     return this.keep(parts);
   }
 

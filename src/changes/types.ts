@@ -47,8 +47,8 @@ export interface TreeChange {
  * holds is known only to the open conversation that made it.
  */
 export interface Trees {
-  /** The files on disk now. Waits for any scan that is under way. */
-  snapshot(): Promise<TreeId>;
+  /** The files on disk now, or at some time after `asOf`, a value of `performance.now()`. */
+  snapshot(asOf?: number): Promise<TreeId>;
   diff(from: TreeId, to: TreeId): Promise<TreeChange[]>;
   read(tree: TreeId, path: string): Promise<Buffer | undefined>;
   /** The files of the workspace folder `root`, relative to it and with forward slashes. */

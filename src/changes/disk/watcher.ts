@@ -38,6 +38,7 @@ export class Watcher {
   private begun = 0;
   private freshAt = 0;
   private scanBegan = 0;
+  private listedAt = -Infinity;
   private editsExpected = 0;
   private scanAhead?: Promise<void>;
   private delayedScan?: NodeJS.Timeout;
@@ -113,9 +114,12 @@ export class Watcher {
     this.editsExpected++;
   }
 
-  /** Scans, and then runs `work` while nothing else does. Throws if git cannot be used. */
-  async withCurrentDisk<Value>(work: (disk: Disk) => Value): Promise<Value> {
-    await this.scan();
+  /**
+   * Scans, unless a scan has begun since `asOf`, and then runs `work` while nothing else does.
+   * Throws if git cannot be used.
+   */
+  async withCurrentDisk<Value>(work: (disk: Disk) => Value, asOf = Infinity): Promise<Value> {
+    await (this.listedAt > asOf && !this.period ? this.scans.drained() : this.scan());
     if (this.fault) throw this.fault;
     return this.files.run(() => work(this.disk));
   }
@@ -227,6 +231,7 @@ export class Watcher {
     const { begun, editsExpected } = this;
     const idle = this.running === 0;
     this.scanBegan = Date.now();
+    this.listedAt = performance.now();
     const listings = await disk.list();
     await this.files.run(async () => {
       const { period } = this;

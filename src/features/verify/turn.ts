@@ -25,6 +25,7 @@ export class Turn {
 
   async beforeStop(run: Run): Promise<string | undefined> {
     const { verifier, last, settings } = this;
+    const asOf = performance.now();
     if (last && (await this.parts.trees.snapshot()) === last.tree) {
       if (!this.isSettled) await this.settleUnchanged(last);
       return undefined;
@@ -32,7 +33,7 @@ export class Turn {
     if (!last && !(await this.hasChanges())) return undefined;
 
     this.isSettled = false;
-    const outcome = await verifier.check({ scope: 'agent', settings }, run);
+    const outcome = await verifier.check({ scope: 'agent', settings, asOf }, run);
     outcome.verification.rounds = this.rounds;
     this.last = outcome;
     const feedback = this.feedbackOn(outcome);

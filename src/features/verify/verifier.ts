@@ -31,6 +31,8 @@ export interface Request {
   settings?: Settings;
   /** Repeats this verdict, on the files as they are now. */
   repeats?: Entry;
+  /** When the run was asked for, by `performance.now()`. A scan made since then is not repeated. */
+  asOf?: number;
 }
 
 /** Runs the gate for a conversation, with its cards and its record. */
@@ -57,7 +59,8 @@ export class Verifier {
   }
 
   /** Runs the gate. The caller closes the card, with `conclude` or `sendBack`. */
-  async check({ scope, repeats, settings = this.settings() }: Request, run: Run): Promise<Outcome> {
+  async check(request: Request, run: Run): Promise<Outcome> {
+    const { scope, repeats, asOf, settings = this.settings() } = request;
     const { agent, guard, trees } = this.parts;
     const from = repeats?.from ?? this.ledger.goodMark;
     const last = repeats ?? this.ledger.latestOfAgent;
@@ -72,7 +75,7 @@ export class Verifier {
       onOutput: output.add,
     };
     try {
-      const start = await trees.snapshot();
+      const start = await trees.snapshot(asOf);
       const comparisons = await this.compare(scope, from, start);
       const verification = await this.gate.run(comparisons, options, run).finally(output.end);
       const tree = verification.checks.length > 0 ? await trees.snapshot() : start;

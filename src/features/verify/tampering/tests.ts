@@ -49,6 +49,7 @@ interface Sides {
 /** How a change weakens the tests that were there. `oldFiles` are all files from before it. */
 export function weakenedTests(edits: Edit[], oldFiles: readonly string[]): Sign[] {
   const files = edits.filter(({ file }) => holdsTests(file, languageOf(file))).map(sidesOf);
+  if (files.length === 0) return edits.flatMap(exitOnLoad);
   const habitats = new Set(
     oldFiles.filter((file) => holdsTests(file, languageOf(file))).map(habitatOf),
   );
