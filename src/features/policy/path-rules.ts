@@ -102,14 +102,15 @@ function compile({ specifier = '', outcome, origin }: Rule): PathPattern {
   let built: Minimatch[] | undefined;
   const matchers = (): Minimatch[] =>
     (built ??= forms.map((form) => new Minimatch(`${form}{,/**}`, options)));
-  const hints = braceExpand(glob).map(longestLiteral);
+  const hints = braceExpand(glob).map(tellingLiteral);
   const anywhere = restricts && name !== '' && glob.startsWith('**/') && !rest.endsWith('/**');
   return { starts, up, glob, matchers, hints, anywhere: anywhere && starts === 'folders' };
 }
 
-function longestLiteral(glob: string): string {
+/** The last one that is not tiny: the first ones may be folders that hold the whole workspace. */
+function tellingLiteral(glob: string): string {
   const literals = glob.toLowerCase().split(/[!+@*?]?[([].*|[*?/]/s);
-  return literals.reduce((longest, each) => (each.length > longest.length ? each : longest), '');
+  return literals.reduce((best, each) => (each.length >= Math.min(best.length, 4) ? each : best));
 }
 
 function anchorOf(written: string, anchor?: string): [PathPattern['starts'], string] {
