@@ -1,8 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+// Tests stay on loopback, and extra certificates would slow every start of Node by some 80 ms.
+const env = { NODE_EXTRA_CA_CERTS: '' };
+
 const project = (name, options) => ({
-  test: { name, include: [`test/${name}/**/*.test.ts`], ...options },
+  test: { name, include: [`test/${name}/**/*.test.ts`], env, ...options },
 });
 
 export default defineConfig({

@@ -1,5 +1,5 @@
 // Set-up runs before `npm ci`, so the files in this folder import only Node's own modules at the top.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -37,6 +37,15 @@ export function run(program, args, options = {}) {
 
 export function npm(...args) {
   run(findProgram('npm') ?? 'npm', args);
+}
+
+/** Starts a script of package.json beside other work. Call the result to wait for its success. */
+export function startScript(name) {
+  const child = spawn(`npm run ${name}`, { cwd: ROOT, stdio: 'inherit', shell: true });
+  const ended = new Promise((resolve) => child.once('close', resolve).once('error', resolve));
+  return async () => {
+    if ((await ended) !== 0) throw new Error(`"npm run ${name}" failed.`);
+  };
 }
 
 /** Ends a script that fails with its message, without a stack trace. */
