@@ -4,7 +4,6 @@ import * as vscode from 'vscode';
 import { splitLines } from '../changes/lines';
 import { spansOf } from '../changes/spans';
 import { diskDocuments } from '../system/disk';
-import { ifMissing } from '../system/errors';
 import { isInside, realPath } from '../system/paths';
 
 const RELOAD_WAIT_MS = 2000;
@@ -85,25 +84,23 @@ export async function textFor(
 }
 
 /** Waits until a saved buffer shows what is on disk: the editor reloads a moment after a write. */
-export async function catchUp(
-  buffer: vscode.TextDocument,
-  waitMs = RELOAD_WAIT_MS,
-): Promise<boolean> {
+export async function catchUp(buffer: vscode.TextDocument): Promise<boolean> {
   const content = await diskDocuments.read(buffer.fileName);
   const text = content && (await asShown(buffer, content));
   if (text === undefined) return false;
   const isCurrent = (): boolean => withLf(buffer.getText()) === withLf(text);
   if (isCurrent() || buffer.isDirty) return isCurrent();
-  await nextEvent(vscode.workspace.onDidChangeTextDocument, isCurrent, waitMs);
+  await nextEvent(vscode.workspace.onDidChangeTextDocument, isCurrent, RELOAD_WAIT_MS);
   return isCurrent();
 }
 
 /** The editor's watcher can miss the rename that ends a write, so a late file is touched. */
-export async function catchUpWithWrite(buffer: vscode.TextDocument): Promise<void> {
-  if (await catchUp(buffer, TOUCH_AFTER_MS)) return;
+export async function touchIfLate(buffer: vscode.TextDocument): Promise<void> {
+  const isReload = ({ document }: vscode.TextDocumentChangeEvent): boolean => document === buffer;
+  if (await nextEvent(vscode.workspace.onDidChangeTextDocument, isReload, TOUCH_AFTER_MS)) return;
   const now = new Date();
-  await utimes(buffer.fileName, now, now).catch(ifMissing);
-  await catchUp(buffer);
+  // The write has succeeded, whatever becomes of this.
+  await utimes(buffer.fileName, now, now).catch(() => undefined);
 }
 
 /** Replaces only the lines that differ, as one undo step. False if the buffer changed meanwhile. */

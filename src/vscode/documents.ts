@@ -7,12 +7,12 @@ import { diskDocuments } from '../system/disk';
 import {
   bytesOf,
   catchUp,
-  catchUpWithWrite,
   hasTab,
   openBuffer,
   pathOf,
   replaceText,
   textFor,
+  touchIfLate,
 } from './buffers';
 import { inert } from './commands';
 
@@ -26,12 +26,8 @@ export const editorDocuments: Documents = {
   async write(file, content, run) {
     const buffer = openBuffer(file);
     // Editing a buffer that a language server or a multi-file diff has loaded would open a tab.
-    if (!buffer || !(buffer.isDirty || hasTab(buffer.uri))) {
-      await diskDocuments.write(file, content);
-      // The write has succeeded, and nothing has to wait for the reload.
-      if (buffer) catchUpWithWrite(buffer).catch(() => undefined);
-      return;
-    }
+    if (!buffer || !(buffer.isDirty || hasTab(buffer.uri)))
+      return writeToDisk(file, content, buffer);
     writing.add(buffer);
     try {
       await (buffer.isDirty ? writeUnsaved : writeSaved)({ file, buffer, content, run });
@@ -99,8 +95,17 @@ async function writeUnsaved(write: Write): Promise<void> {
 
 /** For bytes that a buffer cannot hold. The editor reloads the file, which Ctrl+Z undoes too. */
 async function writeBehind({ file, buffer, content }: Write): Promise<void> {
+  await writeToDisk(file, content, buffer);
+  await catchUp(buffer);
+}
+
+async function writeToDisk(
+  file: string,
+  content: Buffer | undefined,
+  buffer: vscode.TextDocument | undefined,
+): Promise<void> {
   await diskDocuments.write(file, content);
-  await catchUpWithWrite(buffer);
+  if (buffer) void touchIfLate(buffer);
 }
 
 /** Deleting only the file would leave the buffer to bring it back. */

@@ -103,9 +103,9 @@ export function placeInStack(
 
 export function toPath(place: string): string {
   try {
-    return fileURLToPath(place);
+    return place.startsWith('file:') ? fileURLToPath(place) : place;
   } catch {
-    // A path already, or no URL of a file on this machine.
+    // No URL of a file on this machine.
     return place;
   }
 }
