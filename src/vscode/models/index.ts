@@ -62,7 +62,10 @@ export class SelectedModel implements Models {
     const { settings, connection } = (await askForSetUp(source)) ?? {};
     if (!settings) return;
     if (connection) await storeKey(this.secrets, connection.baseUrl, connection.apiKey);
-    await writeSettings(settings);
+    // Settings change one by one, and the new model must never be paired with the old source.
+    const written = writeSettings(settings);
+    this.refreshing = Promise.allSettled([this.refreshing, written]).then(() => undefined);
+    await written;
     this.chosenId = undefined;
     await this.refresh();
   }
