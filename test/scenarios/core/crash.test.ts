@@ -13,7 +13,8 @@ test('kill -9 during a command ends its tree, and the conversation resumes', asy
   const bash = (command: string) => call('Bash', { command });
   const model = await fakeModel([
     [think('Plan.'), bash('echo finished | tee -a count')],
-    [think('More.'), bash('sleep 600 & echo $! >pid; wait'), bash('touch never')],
+    // More output than a pipe holds: the command waits until Bridle is past starting it.
+    [think('More.'), bash('seq 200000; sleep 600 & echo $! >pid; wait'), bash('touch never')],
     'Resumed.',
   ]);
   const flags = ['--permission-mode', 'bypassPermissions'];
